@@ -36,7 +36,7 @@ bench: .venv/installed
 	@set -e; for name in $(BENCHMARKS); do echo "## $$name"; echo; $(BIN)/python -m bench.$$name; done
 
 reference: .venv/installed
-	$(BIN)/python -m fieldvault.reference > docs/reference.md
+	$(BIN)/python -m fieldvault.cli.reference > docs/reference.md
 
 # Needs uv. The lock holds names, versions and hashes for every platform, and no addresses.
 lock:

@@ -5,8 +5,8 @@ from typing import Any
 
 from fieldvault.schemas.tools import authoring
 from fieldvault.schemas.tools.tool import Tool
-from fieldvault.serve.operation import Operation
-from fieldvault.serve.vault import Vault
+from fieldvault.serve.snapshot.reader import Vault
+from fieldvault.serve.tools.operation import Operation
 
 _PARAMETERS = {
     "id": "note_id",
@@ -19,7 +19,7 @@ _PARAMETERS = {
 
 def _operation(tool: Tool, function: str) -> Operation:
     def run(vault: Vault, **arguments: Any) -> Any:
-        write = getattr(import_module("fieldvault.author.writes"), function)
+        write = getattr(import_module("fieldvault.author.edit.writes"), function)
         return write(vault, **{_PARAMETERS.get(name, name): v for name, v in arguments.items()})
 
     return Operation(tool, run)

@@ -24,9 +24,9 @@ from tokenizers import Padding
 from bench.harness import CACHE, OUR_BIN, data, environment, measure, print_table, scratch
 from bench.queries import QUESTIONS, TERMS, WARM_UP, Server
 from fieldvault.schemas.store import Store
-from fieldvault.serve.search.corpus import chunk_text
-from fieldvault.serve.semantic.encoder import MAX_TOKENS, load_tokenizer
-from fieldvault.serve.semantic.models import noted_model
+from fieldvault.serve.search.keyword.corpus import chunk_text
+from fieldvault.serve.search.semantic.encoder import MAX_TOKENS, load_tokenizer
+from fieldvault.serve.search.semantic.models import noted_model
 from fieldvault.serve.snapshot import Snapshot
 
 VAULT = OUR_BIN / "vault"

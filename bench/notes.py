@@ -9,7 +9,7 @@ from bench.harness import environment, print_table, scratch
 from fieldvault.pipeline.build import build
 from fieldvault.schemas.settings import load_settings
 from fieldvault.serve.notes.operations import OPERATIONS
-from fieldvault.serve.vault import Vault
+from fieldvault.serve.snapshot.reader import Vault
 
 SIZES = (5_000, 50_000)
 CALLS: dict[str, dict[str, object]] = {

@@ -17,10 +17,10 @@ from pathlib import Path
 import click
 
 from bench.harness import DATA, print_table
-from fieldvault.pipeline.markdown import parse_document
-from fieldvault.pipeline.tables import load_tables
+from fieldvault.core.text import decode
+from fieldvault.pipeline.parse.markdown import parse_document
+from fieldvault.pipeline.parse.tables import load_tables
 from fieldvault.schemas.records import Document, Reading
-from fieldvault.schemas.text import decode
 
 WRITEUPS = DATA / "writeups"
 SAMPLE_SIZE = 200

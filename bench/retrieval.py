@@ -10,11 +10,11 @@ import random
 import time
 
 from bench.harness import CACHE, data, environment, print_table, scratch
-from fieldvault.pipeline.beir import index_corpus
+from fieldvault.pipeline.sources.beir import index_corpus
 from fieldvault.schemas.settings import load_settings
 from fieldvault.schemas.tools.find import MODES
-from fieldvault.serve.evaluate import Question, evaluate, read_gold
-from fieldvault.serve.vault import Vault
+from fieldvault.serve.search.evaluate import Question, evaluate, read_gold
+from fieldvault.serve.snapshot.reader import Vault
 
 SETS = {"scifact": "prose", "nl2sh-alfa": "commands", "nl2bash": "commands"}
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from bench.harness import OUR_BIN, data, environment, in_turn, measure, print_table, scratch
 from fieldvault.schemas.settings import load_settings
-from fieldvault.serve.vault import Vault
-from fieldvault.serve.writeups.operations import OPERATIONS
+from fieldvault.serve.snapshot.reader import Vault
+from fieldvault.serve.tools.writeups.operations import OPERATIONS
 
 _LATE_PAGE = 100
 

@@ -5,18 +5,20 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from fieldvault.core.errors import BadInput, NoSnapshot, SourceChanged
+from fieldvault.core.ids import digest
 from fieldvault.pipeline import embed as embedding
-from fieldvault.pipeline import history, kept_documents, promotion, retention, survey, takeover
-from fieldvault.pipeline.lean_import import while_importing
-from fieldvault.pipeline.lock import build_lock
-from fieldvault.pipeline.model_fetching import model_at_hand
-from fieldvault.pipeline.plan import Outcome, Plan, Target, in_batches
-from fieldvault.pipeline.planner import Current, current_snapshot, make_plan
-from fieldvault.pipeline.recipe import recipe_digest
+from fieldvault.pipeline.dag.lean_import import while_importing
+from fieldvault.pipeline.dag.plan import Outcome, Plan, Target, in_batches
+from fieldvault.pipeline.dag.planner import Current, current_snapshot, make_plan
+from fieldvault.pipeline.dag.recipe import recipe_digest
+from fieldvault.pipeline.embed.download import model_at_hand
 from fieldvault.pipeline.report import BuildResult, result_of
-from fieldvault.pipeline.sources import effective_sources
-from fieldvault.schemas.errors import BadInput, NoSnapshot, SourceChanged
-from fieldvault.schemas.ids import digest
+from fieldvault.pipeline.sources import history, kept_documents, takeover
+from fieldvault.pipeline.sources import inputs as survey
+from fieldvault.pipeline.sources.roots import effective_sources
+from fieldvault.pipeline.store import promotion, retention
+from fieldvault.pipeline.store.lock import build_lock
 from fieldvault.schemas.settings import Settings
 from fieldvault.schemas.store import Source
 from fieldvault.serve.snapshot import Snapshot
@@ -56,7 +58,7 @@ def build(
     result = _build(settings, request)
     wants_vectors = embed and settings.values["embedding.enabled"] and not result.held
     if wants_vectors and _lacks_vectors(settings, result) and model_at_hand(settings):
-        from fieldvault.pipeline.execution import embed_snapshot
+        from fieldvault.pipeline.dag.run import embed_snapshot
 
         on_keywords(result)
         embed_snapshot(settings, result.snapshot, scheduler)
@@ -174,7 +176,7 @@ def _target(settings: Settings, inputs: list[survey.Input]) -> Target:
 def _execute(
     plan: Plan, inputs: list[survey.Input], uncached: bool, scheduler: str | None
 ) -> Outcome:
-    from fieldvault.pipeline.execution import execute
+    from fieldvault.pipeline.dag.run import execute
 
     if uncached:
         retention.trim_batches(plan.store, wanted=set(), spare=0)

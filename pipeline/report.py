@@ -4,9 +4,9 @@ import os
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from fieldvault.pipeline.plan import Outcome
-from fieldvault.pipeline.scan import Skipped
-from fieldvault.pipeline.survey import Input, Survey
+from fieldvault.pipeline.dag.plan import Outcome
+from fieldvault.pipeline.sources.files import Skipped
+from fieldvault.pipeline.sources.inputs import Input, Survey
 
 
 class BuildResult(NamedTuple):

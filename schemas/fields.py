@@ -7,7 +7,7 @@ longer than a whole search.
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from fieldvault.schemas.errors import BadInput
+from fieldvault.core.errors import BadInput
 
 _PYTHON_TYPES: dict[str, type | tuple[type, ...]] = {
     "string": str,

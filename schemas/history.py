@@ -4,7 +4,7 @@ import re
 from datetime import UTC, datetime
 from pathlib import Path
 
-from fieldvault.schemas.errors import BadInput
+from fieldvault.core.errors import BadInput
 from fieldvault.schemas.store import Store
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from fieldvault.schemas.errors import BadInput
+from fieldvault.core.errors import BadInput
 from fieldvault.schemas.fields import Field, check_all
 from fieldvault.schemas.store import NOTES_STORE, Store, data_folder
 
@@ -99,7 +99,7 @@ def _read(file: Path) -> dict[str, Any]:
         return check_all(FIELDS, {})
     import tomllib
 
-    from fieldvault.schemas.text import decode
+    from fieldvault.core.text import decode
 
     try:
         flat: dict[str, Any] = {}

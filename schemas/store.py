@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from fieldvault.schemas.errors import NewerFormat, VaultError
+from fieldvault.core.errors import NewerFormat, VaultError
 from fieldvault.schemas.records import Mode
 
 FORMAT = 1
@@ -68,7 +68,7 @@ class Store(NamedTuple):
 
     @property
     def kept_outside(self) -> Path:
-        from fieldvault.schemas.ids import digest
+        from fieldvault.core.ids import digest
 
         return data_folder() / "kept" / digest(self.root)[:16]
 

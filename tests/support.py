@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from fieldvault.schemas.settings import load_settings, settings_file
-from fieldvault.serve.vault import Vault
+from fieldvault.serve.snapshot.reader import Vault
 
 REPOSITORY = Path(__file__).parent.parent
 

@@ -6,7 +6,7 @@ import subprocess
 import click
 import pytest
 
-from fieldvault import reference
+from fieldvault.cli import reference
 from tests.support import REPOSITORY
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]

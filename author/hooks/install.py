@@ -6,14 +6,14 @@ import shlex
 from pathlib import Path
 from typing import NamedTuple
 
-from fieldvault.author.launcher import is_installed, program
-from fieldvault.guard.client_settings import (
+from fieldvault.assistants.editor import (
     Json,
     hook_commands,
     read_settings,
     replace_hooks,
     write_settings,
 )
+from fieldvault.author.project.launcher import is_installed, program
 
 
 class Wiring(NamedTuple):

@@ -14,7 +14,7 @@ from pathlib import Path
 from fieldvault.guard.agent import client
 from fieldvault.guard.agent.control import Grant
 from fieldvault.guard.hooks.respond import respond
-from fieldvault.guard.known_values import KnownValues
+from fieldvault.guard.redact.known_values import KnownValues
 from fieldvault.guard.store.folder import Folder
 from fieldvault.guard.store.values import SecretStore
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import re2
 
+from fieldvault.core.errors import BadInput
 from fieldvault.guard.detect.findings import MASKS, Finding
 from fieldvault.guard.detect.patterns import options, value_spans
-from fieldvault.schemas.errors import BadInput
 from fieldvault.schemas.fields import Field, check_all
 
 _FIELDS = (

@@ -3,15 +3,15 @@
 import json
 import re
 
-from fieldvault.guard.client_settings import launcher_command
-from fieldvault.guard.conceal import Concealer
+from fieldvault.assistants.editor import launcher_command
+from fieldvault.core.errors import BadInput, VaultError
 from fieldvault.guard.hooks import write_back
 from fieldvault.guard.hooks.protocol import Adapter, Event, Outcome
-from fieldvault.guard.json_strings import JsonStrings
-from fieldvault.guard.placeholders import PLACEHOLDER, listed
+from fieldvault.guard.redact.conceal import Concealer
+from fieldvault.guard.redact.json_strings import JsonStrings
+from fieldvault.guard.redact.placeholders import PLACEHOLDER, listed
 from fieldvault.guard.shell.command import Command
 from fieldvault.guard.store.folder import Folder
-from fieldvault.schemas.errors import BadInput, VaultError
 
 _HOW_TO_USE = (
     "Each [vault:ALIAS] stands for a secret. It works as it is in a shell command, and is restored "

@@ -4,17 +4,17 @@ import json
 import re
 from contextlib import suppress
 
+from fieldvault.core.errors import VaultError
 from fieldvault.guard.agent.client import MAX_EVENT_BYTES
-from fieldvault.guard.conceal import Concealer
 from fieldvault.guard.detect import Detector, detector_for
 from fieldvault.guard.hooks.adapters import adapter_for
 from fieldvault.guard.hooks.policy import decide
 from fieldvault.guard.hooks.protocol import Adapter, Event, Outcome
-from fieldvault.guard.json_strings import JsonStrings
-from fieldvault.guard.known_values import KnownValues
+from fieldvault.guard.redact.conceal import Concealer
+from fieldvault.guard.redact.json_strings import JsonStrings
+from fieldvault.guard.redact.known_values import KnownValues
 from fieldvault.guard.store.folder import Folder
 from fieldvault.guard.store.keys import Locked
-from fieldvault.schemas.errors import VaultError
 from fieldvault.schemas.settings import load_settings, settings_file
 
 _BLOCKING_STATUS = 2  # in every assistant

@@ -2,13 +2,13 @@
 
 from contextlib import suppress
 
+from fieldvault.core.errors import VaultError
 from fieldvault.guard.agent import control
 from fieldvault.guard.hooks.respond import respond
-from fieldvault.guard.known_values import KnownValues
+from fieldvault.guard.redact.known_values import KnownValues
 from fieldvault.guard.store.folder import Folder
 from fieldvault.guard.store.keys import AGENT, find_key
 from fieldvault.guard.store.values import SecretStore
-from fieldvault.schemas.errors import VaultError
 
 
 def answer(event: bytes, assistant: str) -> bytes:

@@ -13,15 +13,15 @@ from pathlib import Path
 from typing import Any
 from zlib import crc32
 
-from fieldvault.guard.conceal import Concealer
+from fieldvault.core.errors import VaultError
+from fieldvault.core.shared_files import rewriting
+from fieldvault.core.text import decode
 from fieldvault.guard.detect import MASK_PATTERN
-from fieldvault.guard.files import rewriting
 from fieldvault.guard.hooks.protocol import Event
-from fieldvault.guard.json_strings import JsonStrings
-from fieldvault.guard.placeholders import PLACEHOLDER, listed, resolved
+from fieldvault.guard.redact.conceal import Concealer
+from fieldvault.guard.redact.json_strings import JsonStrings
+from fieldvault.guard.redact.placeholders import PLACEHOLDER, listed, resolved
 from fieldvault.guard.store.folder import Folder, read_record, write_record
-from fieldvault.schemas.errors import VaultError
-from fieldvault.schemas.text import decode
 
 MAX_FILE_BYTES = 20_000_000
 MAX_REMEMBERED_FILES = 1000

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from fieldvault.guard.placeholders import PLACEHOLDER, placeholder
+from fieldvault.core.edits import Edit, edited
+from fieldvault.core.errors import BadInput
+from fieldvault.guard.redact.placeholders import PLACEHOLDER, placeholder
 from fieldvault.guard.shell import syntax
-from fieldvault.schemas.edits import Edit, edited
-from fieldvault.schemas.errors import BadInput
 
 MAX_COMMAND_CHARACTERS = 200_000
 MAX_SECRETS = 500

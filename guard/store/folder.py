@@ -5,10 +5,10 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from fieldvault.core.durable import write_json
+from fieldvault.core.errors import NewerFormat, VaultError
+from fieldvault.core.shared_files import locked
 from fieldvault.guard.agent.client import folder_path
-from fieldvault.guard.files import locked
-from fieldvault.schemas.durable import write_json
-from fieldvault.schemas.errors import NewerFormat, VaultError
 
 FORMAT = 1  # of every JSON file that we add
 LOCK_SECONDS = 20

@@ -6,8 +6,8 @@ Every folder in keychain mode shares the one item, so nothing here replaces or d
 import base64
 import sys
 
+from fieldvault.core.errors import VaultError
 from fieldvault.guard.store.sealing import KEY_BYTES
-from fieldvault.schemas.errors import VaultError
 
 SERVICE, ACCOUNT = "vaultmcp", "master"
 _LOGIN_COLLECTION = "/org/freedesktop/secrets/collection/login"

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
+from fieldvault.core.durable import durable_write
+from fieldvault.core.errors import VaultError
 from fieldvault.guard.agent import control
 from fieldvault.guard.agent.client import PASSPHRASE_VARIABLE
 from fieldvault.guard.store import keychain
 from fieldvault.guard.store.folder import Folder
 from fieldvault.guard.store.sealing import new_key, seal, unseal, unwrap_key, wrap_key
-from fieldvault.schemas.durable import durable_write
-from fieldvault.schemas.errors import VaultError
 
 KEYCHAIN, AGENT, PROMPT = "OS keychain", "agent", "passphrase"
 Ask = Callable[[], str]

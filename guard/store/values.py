@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import count
 
+from fieldvault.core.durable import durable_write
+from fieldvault.core.errors import NotFound, VaultError
 from fieldvault.guard.store import audit
 from fieldvault.guard.store.folder import Damaged, Folder, read_record, write_record
 from fieldvault.guard.store.sealing import seal, unseal
-from fieldvault.schemas.durable import durable_write
-from fieldvault.schemas.errors import NotFound, VaultError
 
 
 class SecretStore:

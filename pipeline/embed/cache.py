@@ -7,10 +7,10 @@ from pathlib import Path
 
 import apsw
 
+from fieldvault.core.durable import private_folder
+from fieldvault.core.errors import VaultError
+from fieldvault.core.ids import text_key
 from fieldvault.pipeline.embed.texts import Text
-from fieldvault.schemas.durable import private_folder
-from fieldvault.schemas.errors import VaultError
-from fieldvault.schemas.ids import text_key
 from fieldvault.schemas.store import Store
 
 _WAIT_FOR_OTHER_WORKERS_MS = 120_000

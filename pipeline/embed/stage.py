@@ -9,14 +9,14 @@ from pathlib import Path
 import apsw
 
 from fieldvault import schemas
+from fieldvault.core.durable import write_json
+from fieldvault.core.errors import VaultError
+from fieldvault.core.ids import digest
 from fieldvault.pipeline.embed.cache import open_cache
 from fieldvault.pipeline.embed.texts import Group, Text, groups_without_vectors
-from fieldvault.schemas.durable import write_json
-from fieldvault.schemas.errors import VaultError
-from fieldvault.schemas.ids import digest
 from fieldvault.schemas.settings import Settings
 from fieldvault.schemas.vectors import HISTORY, OWNER
-from fieldvault.serve.semantic.models import (
+from fieldvault.serve.search.semantic.models import (
     EmbeddingModel,
     ModelUnavailable,
     embedding_model,
@@ -40,7 +40,7 @@ def model_identity(settings: Settings) -> str | None:
 def fetch_model(settings: Settings) -> str:
     """Download the model if need be, try it, and return its identity; or raise ModelUnavailable."""
     model = embedding_model(settings, download=True)
-    from fieldvault.serve.semantic.encoder import encoder_for
+    from fieldvault.serve.search.semantic.encoder import encoder_for
 
     encoder_for(model)
     write_json(model_note(settings.store), model._asdict())
@@ -54,7 +54,7 @@ def _identity(model: EmbeddingModel) -> str:
 @lru_cache
 def _wording_digest() -> str:
     """Of the files that decide what the model reads. Their text, since line ends may vary."""
-    files = map(Path(__file__).with_name, ("texts.py", "wording.py", "programs.tsv"))
+    files = map(Path(__file__).with_name, ("texts.py", "model_input.py", "programs.tsv"))
     return digest(*(file.read_text(encoding="utf-8") for file in files))
 
 
@@ -83,7 +83,7 @@ def embed(
         return
     from concurrent.futures import ThreadPoolExecutor
 
-    from fieldvault.serve.semantic.encoder import encoder_for
+    from fieldvault.serve.search.semantic.encoder import encoder_for
 
     model = embedding_model(settings)
     encoder = encoder_for(model)
@@ -108,7 +108,9 @@ def _cores() -> int:
 
 def load(db: apsw.Connection, settings: Settings, model: str | None) -> int:
     """Make a candidate's vectors match its rows, and count them. With no model, it has none."""
-    db.execute(Path(schemas.__file__).with_name("vectors.sql").read_text(encoding="utf-8"))
+    db.execute(
+        Path(schemas.__file__).parent.joinpath("sql/vectors.sql").read_text(encoding="utf-8")
+    )
     if model is None or _loaded_identity(db) != model:
         db.execute("DELETE FROM vectors; DELETE FROM vector_model")
     if model is None:

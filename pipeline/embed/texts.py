@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import apsw
 
-from fieldvault.pipeline.embed.wording import command_wording, passage_windows, script_wording
-from fieldvault.schemas.ids import digest, text_key
+from fieldvault.core.ids import digest, text_key
+from fieldvault.pipeline.embed.model_input import command_wording, passage_windows, script_wording
 from fieldvault.schemas.vectors import HISTORY, KINDS, NO_CHUNK, OWNER
 from fieldvault.serve.snapshot import load_zstd
 

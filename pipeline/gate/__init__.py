@@ -6,8 +6,8 @@ from typing import Any
 
 import apsw
 
-from fieldvault.pipeline.gate.trial import Trial, Verdict
-from fieldvault.pipeline.plan import Plan
+from fieldvault.pipeline.dag.plan import Plan
+from fieldvault.pipeline.gate.check import Trial, Verdict
 
 CHECKS = ("integrity", "secrets", "shrink", "retrieval", "tests")
 NEVER_FORCED = ("integrity", "secrets")

@@ -8,7 +8,7 @@ from typing import Any
 
 import apsw
 
-from fieldvault.pipeline.gate.trial import Trial, Verdict
+from fieldvault.pipeline.gate.check import Trial, Verdict
 from fieldvault.schemas.store import DATABASE
 from fieldvault.serve.snapshot import Snapshot, file_sha256
 
@@ -45,7 +45,9 @@ def manifest_faults(manifest: Any) -> Iterator[str]:
     # Not jsonschema, whose import would be an eighth of a small build.
     from jsonschema_rs import Draft202012Validator
 
-    schema = json.loads(files("fieldvault.schemas").joinpath("manifest.schema.json").read_bytes())
+    schema = json.loads(
+        files("fieldvault.schemas").joinpath("json/manifest.schema.json").read_bytes()
+    )
     try:
         for error in Draft202012Validator(schema).iter_errors(manifest):
             place = ".".join(map(str, ["$", *error.instance_path]))
@@ -76,7 +78,7 @@ def _count_faults(snapshot: Snapshot) -> Iterator[str]:
 
 
 def _against_parquet(trial: Trial) -> Iterator[str]:
-    from fieldvault.pipeline.batches import batch_counts
+    from fieldvault.pipeline.parse.parquet import batch_counts
 
     expected: Counter[str] = Counter()
     for batch in trial.plan.batches:

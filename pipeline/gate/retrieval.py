@@ -13,11 +13,11 @@ from itertools import islice
 from statistics import fmean
 from typing import Any
 
-from fieldvault.pipeline.gate.trial import Trial, Verdict
-from fieldvault.serve.search.corpus import CHUNKS, COMMANDS, Corpus
-from fieldvault.serve.search.ranking import Ranking
+from fieldvault.pipeline.gate.check import Trial, Verdict
+from fieldvault.serve.search.keyword.corpus import CHUNKS, COMMANDS, Corpus
+from fieldvault.serve.search.keyword.ranking import Ranking
 from fieldvault.serve.snapshot import Snapshot
-from fieldvault.serve.vault import Vault
+from fieldvault.serve.snapshot.reader import Vault
 
 _STANDING = 16  # probes of each kind in a full build
 _AFTER_AN_EDIT = 3  # of those, besides one from the added documents
@@ -88,7 +88,7 @@ def _score(snapshot: Snapshot, corpus: Corpus, words: list[str]) -> float:
 
 
 def _gold_score(trial: Trial, snapshot: Snapshot) -> float:
-    from fieldvault.serve.evaluate import evaluate, read_gold
+    from fieldvault.serve.search.evaluate import evaluate, read_gold
 
     settings = trial.plan.settings
     questions = read_gold(settings.path(settings.values["gate.gold_set"]))

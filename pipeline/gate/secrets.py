@@ -6,8 +6,8 @@ from hashlib import sha256
 from itertools import islice
 
 from fieldvault.guard.detect import Detector, detector_for
-from fieldvault.pipeline.gate.trial import Trial, Verdict
-from fieldvault.pipeline.plan import Plan
+from fieldvault.pipeline.dag.plan import Plan
+from fieldvault.pipeline.gate.check import Trial, Verdict
 from fieldvault.schemas.store import DATABASE, read_json
 
 CLEAN_TEXTS = "clean-texts.json"
@@ -31,7 +31,7 @@ def check(trial: Trial) -> Verdict:
 
 def clean_texts(plan: Plan) -> list[str]:
     """A head start, taken while the loader finishes: digests of texts with no finding."""
-    from fieldvault.pipeline.batches import redacted_texts
+    from fieldvault.pipeline.parse.parquet import redacted_texts
 
     detector = detector_for(plan.settings)
     documents = [
@@ -44,7 +44,8 @@ def clean_texts(plan: Plan) -> list[str]:
 
 
 def _clean_history(plan: Plan, detector: Detector) -> Iterator[str]:
-    from fieldvault.pipeline.history import kept, loading
+    from fieldvault.pipeline.load import history as loading
+    from fieldvault.pipeline.sources.history import kept
 
     with kept.opened(plan.settings) as history:
         commands = loading.redacted_texts(history)

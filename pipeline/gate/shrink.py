@@ -1,6 +1,6 @@
 """Has much of the vault vanished? An empty mount point looks just like a mass deletion."""
 
-from fieldvault.pipeline.gate.trial import Trial, Verdict
+from fieldvault.pipeline.gate.check import Trial, Verdict
 
 _TOLERATED_SHARE = 0.3
 _TOLERATED_COUNT = 10

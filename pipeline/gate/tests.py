@@ -3,10 +3,10 @@
 import os
 import subprocess
 
+from fieldvault.core.text import decode
 from fieldvault.guard.detect import detector_for
-from fieldvault.pipeline.gate.trial import Trial, Verdict
+from fieldvault.pipeline.gate.check import Trial, Verdict
 from fieldvault.schemas.store import DATABASE
-from fieldvault.schemas.text import decode
 
 _PLACEHOLDER = "{candidate}"
 _TIMEOUT_SECONDS = 1800

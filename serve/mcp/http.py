@@ -12,10 +12,10 @@ from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from fieldvault.schemas.errors import BadInput
-from fieldvault.serve.cli.console import notify
+from fieldvault.core.errors import BadInput
+from fieldvault.core.terminal import notify
 from fieldvault.serve.mcp.server import Profile, make_server
-from fieldvault.serve.vault import Vault
+from fieldvault.serve.snapshot.reader import Vault
 
 DEFAULT_PORT = 8765
 TOKEN_VARIABLE = "VAULT_MCP_TOKEN"

@@ -13,13 +13,13 @@ import anyio
 import mcp_types as types
 from mcp.server.lowlevel import Server
 
-from fieldvault.schemas.errors import NotFound
+from fieldvault.core.errors import NotFound
 from fieldvault.schemas.fields import object_schema
 from fieldvault.schemas.tools.tool import Tool
-from fieldvault.serve.cli.console import USER_ERRORS, explain
+from fieldvault.serve.failures import USER_ERRORS, explain
 from fieldvault.serve.mcp.stdio import run_on_stdio
-from fieldvault.serve.operation import Operation
-from fieldvault.serve.vault import Vault
+from fieldvault.serve.snapshot.reader import Vault
+from fieldvault.serve.tools.operation import Operation
 
 _log = logging.getLogger(__name__)
 _compact = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode

@@ -10,7 +10,7 @@ from fieldvault.serve.notes.neighbours import neighbours
 from fieldvault.serve.notes.passages import passage_in_row
 from fieldvault.serve.notes.scope import scope
 from fieldvault.serve.notes.search import Hit, Search, by_keyword, by_meaning, coverage
-from fieldvault.serve.vault import Vault
+from fieldvault.serve.snapshot.reader import Vault
 
 Item = dict[str, Any]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
-from fieldvault.schemas.text import CJK
+from fieldvault.core.text import CJK
 from fieldvault.serve.notes.budget import shortened
 from fieldvault.serve.notes.note import Note, headings_of, select_notes, text_of
 from fieldvault.serve.snapshot import Snapshot

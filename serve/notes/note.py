@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
-from fieldvault.schemas.errors import BadInput, NotFound
+from fieldvault.core.errors import BadInput, NotFound
 from fieldvault.serve.snapshot import Snapshot
 
 _TWIN_MARK = "~"

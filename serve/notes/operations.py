@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from fieldvault.schemas.errors import BadInput
+from fieldvault.core.errors import BadInput
 from fieldvault.schemas.tools import notes as tools
 from fieldvault.schemas.tools.tool import Tool
 from fieldvault.serve.notes import query_log
@@ -18,10 +18,10 @@ from fieldvault.serve.notes.note import Note, each_note, find_note, text_of
 from fieldvault.serve.notes.outline import outline
 from fieldvault.serve.notes.scope import rows_in, scope
 from fieldvault.serve.notes.tour import tour
-from fieldvault.serve.operation import Operation
-from fieldvault.serve.paging import Cursor
+from fieldvault.serve.search.paging import Cursor
 from fieldvault.serve.snapshot import Snapshot
-from fieldvault.serve.vault import Vault
+from fieldvault.serve.snapshot.reader import Vault
+from fieldvault.serve.tools.operation import Operation
 
 Arguments = Mapping[str, Any]
 Reply = dict[str, Any]

@@ -10,8 +10,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from fieldvault.schemas.durable import private_folder
-from fieldvault.schemas.errors import VaultError
+from fieldvault.core.durable import private_folder
+from fieldvault.core.errors import VaultError
 from fieldvault.schemas.settings import Settings
 from fieldvault.serve.notes.records import timestamp
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from datetime import date
 from unicodedata import normalize
 
-from fieldvault.schemas.errors import BadInput
-from fieldvault.serve.search import Where, all_of
+from fieldvault.core.errors import BadInput
+from fieldvault.serve.search.keyword import Where, all_of
 from fieldvault.serve.snapshot import Snapshot
 
 _PERIOD = re.compile(r"(\d{4})(?:-(\d\d?)(?:-(\d\d?)(?:[T ].*)?)?)?", re.ASCII)

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from fieldvault.schemas.links import link_key
 from fieldvault.serve.notes.note import Note, notes_in_rows, select_notes, text_of
 from fieldvault.serve.notes.scope import rows_in
-from fieldvault.serve.search import CHUNKS, Ranking, Where, in_documents
-from fieldvault.serve.search.query import parse_query
+from fieldvault.serve.search.keyword import CHUNKS, Ranking, Where, in_documents
+from fieldvault.serve.search.keyword.query import parse_query
 from fieldvault.serve.snapshot import Snapshot
-from fieldvault.serve.vault import Vault
+from fieldvault.serve.snapshot.reader import Vault
 
 _POOL = 50  # the best notes by text, among which a title can still change the order
 _TEXT_POINTS = 3  # for the best text, on top of the 1 that any match earns
@@ -83,8 +83,8 @@ def by_meaning(
     vault: Vault, snapshot: Snapshot, search: Search, *, hyde: bool, per_note: bool
 ) -> Found:
     """Scores are cosines. With no model, keywords answer instead, and the notice says so."""
-    from fieldvault.serve.semantic.models import ModelUnavailable
-    from fieldvault.serve.semantic.passages import similar_passages
+    from fieldvault.serve.search.semantic.models import ModelUnavailable
+    from fieldvault.serve.search.semantic.passages import similar_passages
 
     if not search.query.strip():
         return Found([], by_keyword=False)

@@ -1,18 +1,1 @@
-"""One keyword ranking, for every kind of row that a snapshot holds."""
-
-from fieldvault.serve.search.corpus import CHUNKS, COMMANDS, SCRIPTS, Corpus
-from fieldvault.serve.search.filters import EVERYTHING, Where, all_of, in_documents
-from fieldvault.serve.search.ranking import Match, Ranking
-
-__all__ = [
-    "CHUNKS",
-    "COMMANDS",
-    "EVERYTHING",
-    "SCRIPTS",
-    "Corpus",
-    "Match",
-    "Ranking",
-    "Where",
-    "all_of",
-    "in_documents",
-]
+"""Search by keywords, by meaning and by both, within one scope."""

@@ -14,10 +14,10 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from fieldvault.schemas.errors import BadInput, NoSnapshot, NotFound, VaultError
+from fieldvault.core.errors import BadInput, NoSnapshot, NotFound, VaultError
 from fieldvault.schemas.settings import Settings
-from fieldvault.serve.cli.console import USER_ERRORS, explain
-from fieldvault.serve.vault import Vault
+from fieldvault.serve.failures import USER_ERRORS, explain
+from fieldvault.serve.snapshot.reader import Vault
 from fieldvault.serve.web import notes_api, overviews, reading, searching
 from fieldvault.serve.web.protection import protected
 

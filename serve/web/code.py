@@ -11,7 +11,7 @@ from pygments.lexers import get_lexer_by_name
 from pygments.token import Token
 from pygments.util import ClassNotFound
 
-from fieldvault.schemas.terminal import printable
+from fieldvault.core.terminal import printable
 from fieldvault.serve.web.nodes import Element, Node, element
 
 # Some lexers are quadratic on text that is not their language, so pasted bulk stays plain.

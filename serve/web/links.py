@@ -3,9 +3,9 @@
 import re
 from urllib.parse import quote, unquote, urlencode
 
-from fieldvault.serve.find.federation import LOCAL
 from fieldvault.serve.notes.links import link_index, names_attachment
 from fieldvault.serve.notes.note import Note, note_at
+from fieldvault.serve.search.hybrid.federation import LOCAL
 from fieldvault.serve.snapshot import Snapshot
 from fieldvault.serve.web.images import image_file
 from fieldvault.serve.web.nodes import Element, Node, element

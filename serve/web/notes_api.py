@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from fieldvault.schemas.errors import NotFound
+from fieldvault.core.errors import NotFound
 from fieldvault.serve.notes.links import edges, link_index, written_targets
 from fieldvault.serve.notes.listing import by_title
 from fieldvault.serve.notes.note import Note, all_notes, find_note, text_of
@@ -11,7 +11,7 @@ from fieldvault.serve.notes.records import Files, note_record, record
 from fieldvault.serve.notes.scope import scope
 from fieldvault.serve.notes.search import Search, by_keyword
 from fieldvault.serve.snapshot import Snapshot
-from fieldvault.serve.vault import Vault
+from fieldvault.serve.snapshot.reader import Vault
 
 _STALE_WEIGHT = 0.7
 

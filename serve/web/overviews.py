@@ -8,9 +8,9 @@ from fieldvault.serve.notes.links import edges
 from fieldvault.serve.notes.lint import lint
 from fieldvault.serve.notes.note import all_notes
 from fieldvault.serve.snapshot import Snapshot
-from fieldvault.serve.snapshots import describe_all, difference, find_snapshot
-from fieldvault.serve.vault import Vault
-from fieldvault.serve.writeups.listings import tools
+from fieldvault.serve.snapshot.compare import describe_all, difference, find_snapshot
+from fieldvault.serve.snapshot.reader import Vault
+from fieldvault.serve.tools.writeups.listings import tools
 
 _TOOLS_SHOWN = 24
 

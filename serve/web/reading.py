@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from fieldvault.schemas.errors import NotFound
-from fieldvault.serve.find.federation import LOCAL, member
+from fieldvault.core.errors import NotFound
 from fieldvault.serve.notes.links import link_index
 from fieldvault.serve.notes.note import Note, find_note, notes_in_rows
+from fieldvault.serve.search.hybrid.federation import LOCAL, member
 from fieldvault.serve.snapshot import Snapshot
-from fieldvault.serve.vault import Vault
+from fieldvault.serve.snapshot.reader import Vault
 from fieldvault.serve.web.code import Command
 from fieldvault.serve.web.images import image_file
 from fieldvault.serve.web.links import Links, external_link, note_address

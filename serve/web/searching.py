@@ -4,13 +4,13 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from fieldvault.schemas.terminal import printable
-from fieldvault.serve.find.federation import member
-from fieldvault.serve.find.operations import VAULT_FIND
+from fieldvault.core.terminal import printable
 from fieldvault.serve.notes.note import select_notes
-from fieldvault.serve.search import CHUNKS, Ranking
+from fieldvault.serve.search.hybrid.federation import member
+from fieldvault.serve.search.hybrid.operations import VAULT_FIND
+from fieldvault.serve.search.keyword import CHUNKS, Ranking
 from fieldvault.serve.snapshot import Snapshot
-from fieldvault.serve.vault import Vault
+from fieldvault.serve.snapshot.reader import Vault
 from fieldvault.serve.web.links import note_address
 from fieldvault.serve.web.nodes import Spans, marked
 

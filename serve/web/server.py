@@ -6,7 +6,7 @@ import socket
 import uvicorn
 from starlette.types import ASGIApp
 
-from fieldvault.schemas.errors import VaultError
+from fieldvault.core.errors import VaultError
 
 _HOST = "127.0.0.1"
 

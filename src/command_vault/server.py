@@ -2,8 +2,8 @@
 
 import click
 
-from fieldvault import toolsets
-from fieldvault.serve.cli.base import Command, Session, pass_session, run
+from fieldvault.cli.base import Command, Session, pass_session, run
+from fieldvault.serve.tools import toolsets
 
 _INTERFACE_VERSION = "0.9.1"  # the release of Command Vault whose tools these are
 _INSTRUCTIONS = (

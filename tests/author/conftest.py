@@ -4,7 +4,7 @@ import pytest
 
 from fieldvault.author.operations import OPERATIONS
 from fieldvault.schemas.settings import load_settings
-from fieldvault.serve.vault import Vault
+from fieldvault.serve.snapshot.reader import Vault
 from tests.support import Workspace
 
 
@@ -55,7 +55,7 @@ def indexed(tmp_path):
 @pytest.fixture
 def notebook(indexed, monkeypatch):
     """Skips the build after each write, for tests of what reaches the files."""
-    monkeypatch.setattr("fieldvault.author.reply.index_changes", lambda _: "Not built.")
+    monkeypatch.setattr("fieldvault.author.edit.reply.index_changes", lambda _: "Not built.")
     return indexed
 
 
@@ -91,7 +91,7 @@ def repository(tmp_path, monkeypatch):
 @pytest.fixture
 def cli(monkeypatch, capsys):
     """Runs `claude-code-vault` in this process."""
-    from fieldvault.notes_launcher import main
+    from fieldvault.compat.claude_code_vault import main
 
     def run(*arguments, status=0):
         monkeypatch.setattr("sys.argv", ["claude-code-vault", *map(str, arguments)])

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from fieldvault.author.surfaces import find_surfaces
+from fieldvault.author.project.components import find_surfaces
 
 
 def surfaces(repository, kind):

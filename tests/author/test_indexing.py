@@ -7,11 +7,11 @@ from contextlib import ExitStack
 
 import pytest
 
+from fieldvault.core.errors import BadInput
 from fieldvault.pipeline.build import build
-from fieldvault.pipeline.promotion import previous, roll_back
-from fieldvault.schemas.errors import BadInput
+from fieldvault.pipeline.store.promotion import previous, roll_back
 from fieldvault.serve.notes.operations import OPERATIONS
-from fieldvault.serve.vault import Vault
+from fieldvault.serve.snapshot.reader import Vault
 from tests.mcp_client import stdio
 
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from fieldvault.author import templates
-from fieldvault.author.stubs import MAX_STUBS
-from fieldvault.pipeline.markdown.front_matter import read_front_matter
-from fieldvault.schemas.errors import BadInput
+from fieldvault.author.links.stubs import MAX_STUBS
+from fieldvault.author.project import templates
+from fieldvault.core.errors import BadInput
+from fieldvault.pipeline.parse.markdown.front_matter import read_front_matter
 
 
 def test_a_link_to_nothing_makes_a_stub_that_links_back(notebook):

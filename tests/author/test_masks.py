@@ -6,10 +6,10 @@ from itertools import permutations
 
 import pytest
 
-from fieldvault.author.masks import MaskedText
+from fieldvault.author.edit.masks import MaskedText
+from fieldvault.core.edits import Edit
+from fieldvault.core.errors import BadInput, NotFound
 from fieldvault.guard.detect import Detector
-from fieldvault.schemas.edits import Edit
-from fieldvault.schemas.errors import BadInput, NotFound
 
 ALPHA, BETA = "Hunter2-" + "Zebra9", "Tr0ub4" + "dor-77x"
 KEY_LINES = [f"MIIEow{'IBAAKCAQEA7x' * 4}{digit * 10}" for digit in "123"]

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from fieldvault.schemas.errors import BadInput, NotFound
+from fieldvault.core.errors import BadInput, NotFound
 
 NOTE = """---
 title: Cache

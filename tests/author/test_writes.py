@@ -10,13 +10,14 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fieldvault.author import disk, templates
-from fieldvault.author.front_matter import block
-from fieldvault.author.splice import splice
-from fieldvault.pipeline.markdown.front_matter import read_front_matter
-from fieldvault.schemas.edits import Edit
-from fieldvault.schemas.errors import BadInput, NotFound, VaultError
-from fieldvault.schemas.text import decode
+from fieldvault.author.edit.front_matter import block
+from fieldvault.author.edit.splice import splice
+from fieldvault.author.files import disk
+from fieldvault.author.project import templates
+from fieldvault.core.edits import Edit
+from fieldvault.core.errors import BadInput, NotFound, VaultError
+from fieldvault.core.text import decode
+from fieldvault.pipeline.parse.markdown.front_matter import read_front_matter
 
 FRONT = """---
 # kept by hand

@@ -2,7 +2,7 @@
 
 import random
 
-from fieldvault.serve.writeups.operations import OPERATIONS
+from fieldvault.serve.tools.writeups.operations import OPERATIONS
 
 TOOLS = {operation.tool.name: operation for operation in OPERATIONS}
 _SYLLABLES = "ba de fi go ku la me ni po ru sa te vi wo zu".split()  # noqa: SIM905

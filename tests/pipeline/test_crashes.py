@@ -13,8 +13,8 @@ from pathlib import Path
 
 import pytest
 
-from fieldvault.pipeline.lock import build_lock
-from fieldvault.schemas.errors import VaultError
+from fieldvault.core.errors import VaultError
+from fieldvault.pipeline.store.lock import build_lock
 from tests.pipeline.helpers import call, fenced, fill
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals and limits")

@@ -5,11 +5,11 @@ import shutil
 import apsw
 import pytest
 
-from fieldvault.pipeline import transfer
+from fieldvault.core.errors import NewerFormat
 from fieldvault.pipeline.build import build
-from fieldvault.schemas.errors import NewerFormat
+from fieldvault.pipeline.store import archive as transfer
 from fieldvault.schemas.store import FORMAT
-from fieldvault.serve.history import OPERATIONS as HISTORY_OPERATIONS
+from fieldvault.serve.tools.history import OPERATIONS as HISTORY_OPERATIONS
 from tests.pipeline.helpers import call, commands, paths
 from tests.support import REPOSITORY
 

@@ -7,14 +7,17 @@ from multiprocessing import get_start_method
 import apsw
 import pytest
 
-from fieldvault.pipeline import candidate, engine, execution, history, loader, parse
+from fieldvault.core.errors import CandidateRejected
+from fieldvault.pipeline.dag import run, scheduler
 from fieldvault.pipeline.gate import secrets
-from fieldvault.pipeline.history import rules
-from fieldvault.schemas.errors import CandidateRejected
-from fieldvault.serve.search import corpus, ranking
+from fieldvault.pipeline.load import candidate, documents
+from fieldvault.pipeline.parse import batch
+from fieldvault.pipeline.sources import history
+from fieldvault.pipeline.sources.history import rules
+from fieldvault.serve.search.keyword import corpus, ranking
 from fieldvault.serve.snapshot import load_zstd
-from tests.history.helpers import Shell, lines
 from tests.pipeline.helpers import commands, fenced, fill, paths
+from tests.pipeline.history.helpers import Shell, lines
 
 
 @pytest.fixture
@@ -54,7 +57,7 @@ def after_loading(monkeypatch, sql):
 
 @pytest.mark.parametrize("rebuild", [False, True])
 def test_integrity_rejects_rows_that_the_loader_lost(served, monkeypatch, rebuild):
-    monkeypatch.setattr(loader, "_add_commands", lambda *_: None)
+    monkeypatch.setattr(documents, "_add_commands", lambda *_: None)
     assert "where the parse gives" in rejection(served, "integrity", rebuild=rebuild)
 
 
@@ -82,7 +85,7 @@ def test_a_secret_that_escaped_redaction_is_rejected_unprinted_and_cannot_be_for
 ):
     token = "ghp" + "_" + "a1B2c3D4e5F6" * 3
     served.write("leak.md", f"# Leak\n\nUse {token} to push.\n")
-    monkeypatch.setattr(parse, "detector_for", lambda _: type("Blind", (), {"redact": str}))
+    monkeypatch.setattr(batch, "detector_for", lambda _: type("Blind", (), {"redact": str}))
     message = rejection(served, "secrets")
     assert "leak.md:3" in message
     assert token not in message
@@ -96,7 +99,7 @@ def test_the_head_start_of_a_parallel_build_excuses_no_secret(served, monkeypatc
     leak = "# Leak\n\nUse ghp" + "_" + "a1B2c3D4e5F6" * 3 + " to push.\n"
     if entered == "parsing":
         served.write("new.md", leak)
-        monkeypatch.setattr(parse, "detector_for", lambda _: type("Blind", (), {"redact": str}))
+        monkeypatch.setattr(batch, "detector_for", lambda _: type("Blind", (), {"redact": str}))
     else:
         row = "SELECT row FROM documents WHERE path = 'new.md'"
         changed = f"zstd_compress(CAST('{leak}' AS BLOB), 3)"
@@ -110,7 +113,7 @@ def test_the_head_start_of_a_parallel_build_excuses_no_secret(served, monkeypatc
         return clean
 
     monkeypatch.setattr(secrets, "clean_texts", counted)
-    monkeypatch.setattr(execution, "_worker_count", lambda _: 2)
+    monkeypatch.setattr(run, "_worker_count", lambda _: 2)
     assert "new.md:3" in rejection(served, "secrets", rebuild=True)
     assert capfd.readouterr().out == ("40 clean" if entered == "parsing" else "41 clean")
 
@@ -134,7 +137,7 @@ def test_the_head_start_on_a_large_history_excuses_no_secret(served, monkeypatch
     monkeypatch.setattr(secrets, "clean_texts", counted)
     monkeypatch.setattr(secrets, "_HISTORY_BATCH", 2)
     monkeypatch.setattr(history, "_LARGE_BYTES", 0)
-    monkeypatch.setattr(engine, "usable_workers", int)  # whatever threads other tests have left
+    monkeypatch.setattr(scheduler, "usable_workers", int)  # whatever threads other tests have left
     served.build()
     served.configure("index.workers = 2")
     shell = Shell(served)

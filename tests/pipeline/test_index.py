@@ -9,11 +9,13 @@ import time
 
 import pytest
 
-from fieldvault.pipeline import admin, parse, promotion
+from fieldvault.core.errors import BadInput
+from fieldvault.pipeline import operations
 from fieldvault.pipeline.build import build
-from fieldvault.schemas.errors import BadInput
+from fieldvault.pipeline.parse import batch
+from fieldvault.pipeline.store import promotion
 from fieldvault.schemas.settings import load_settings
-from fieldvault.serve.vault import Vault
+from fieldvault.serve.snapshot.reader import Vault
 from tests.pipeline.helpers import call, commands, fenced, fill, paths
 
 posix = pytest.mark.skipif(os.name == "nt", reason="needs POSIX files")
@@ -119,9 +121,9 @@ def test_bad_files_are_named_with_their_cause_and_the_rest_is_indexed(workspace)
 
 
 def test_a_note_that_breaks_the_parser_costs_only_itself(workspace, monkeypatch):
-    real = parse.parse_document
+    real = batch.parse_document
     monkeypatch.setattr(
-        parse, "parse_document", lambda path, *a: real(path, *a) if path != "b.md" else 1 / 0
+        batch, "parse_document", lambda path, *a: real(path, *a) if path != "b.md" else 1 / 0
     )
     workspace.write("a.md", "Fine.")
     workspace.write("b.md", "Not fine.")
@@ -131,13 +133,13 @@ def test_a_note_that_breaks_the_parser_costs_only_itself(workspace, monkeypatch)
 
 def test_a_file_edited_during_the_build_is_indexed_as_it_ends_up(workspace, monkeypatch):
     workspace.write("a.md", fenced("echo old"))
-    real = parse.tables_for
+    real = batch.tables_for
 
     def edit_then_load(plan):
         workspace.write("a.md", fenced("echo new"))
         return real(plan)
 
-    monkeypatch.setattr(parse, "tables_for", edit_then_load)
+    monkeypatch.setattr(batch, "tables_for", edit_then_load)
     workspace.build()
     assert commands(workspace.vault) == ["echo new"]
 
@@ -309,7 +311,7 @@ def test_workers_need_no_fork(workspace):
     script = (
         "import multiprocessing; multiprocessing.set_start_method('spawn')\n"
         "from fieldvault.pipeline import plan; plan._BATCH_BYTES = 4000\n"
-        "from fieldvault.cli import main; main()"
+        "from fieldvault.cli.main import main; main()"
     )
     arguments = ["index", "--workers", "2", workspace.notes]
     subprocess.run([sys.executable, "-c", script, *arguments], check=True, capture_output=True)
@@ -334,7 +336,7 @@ def test_an_assistant_is_told_of_a_root_that_was_never_there(workspace, tmp_path
     monkeypatch.setenv("WRITEUPS", str(workspace.notes))
     monkeypatch.setenv("WRITEUPS_BOXES", str(tmp_path / "absent"))
     with pytest.raises(BadInput, match="WRITEUPS_BOXES names"):
-        admin.OPERATIONS[0](workspace.vault, {})
+        operations.OPERATIONS[0](workspace.vault, {})
 
 
 def test_a_source_is_remembered_by_the_time_that_it_is_served(workspace, monkeypatch):

@@ -6,7 +6,7 @@ import pytest
 from fieldvault.pipeline.build import build
 from fieldvault.schemas.settings import load_settings
 from fieldvault.serve.snapshot import file_sha256
-from fieldvault.serve.vault import Vault
+from fieldvault.serve.snapshot.reader import Vault
 from tests.pipeline.helpers import call, fenced, fill, note, word
 from tests.support import shared
 

@@ -8,8 +8,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from fieldvault.pipeline import plan, tasks
 from fieldvault.pipeline.build import build
+from fieldvault.pipeline.dag import plan, tasks
 from fieldvault.schemas.settings import load_settings
 from tests.pipeline.helpers import fill
 

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from fieldvault.pipeline import retention, transfer
+from fieldvault.core.errors import BadInput, NewerFormat, NotFound, VaultError
 from fieldvault.pipeline.build import build, republish
-from fieldvault.schemas.errors import BadInput, NewerFormat, NotFound, VaultError
+from fieldvault.pipeline.store import archive as transfer
+from fieldvault.pipeline.store import retention
 from fieldvault.schemas.settings import load_settings
-from fieldvault.serve.vault import Vault
+from fieldvault.serve.snapshot.reader import Vault
 from tests.pipeline.helpers import call, commands, fenced, fill
 
 

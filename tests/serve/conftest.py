@@ -3,7 +3,7 @@ from typing import NamedTuple
 
 import pytest
 
-from fieldvault.cli import main
+from fieldvault.cli.main import main
 from tests.serve.library import HISTORY, NOTES, asker
 from tests.support import Workspace
 

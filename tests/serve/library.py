@@ -1,6 +1,6 @@
 """A small vault in which each note is there for some query."""
 
-from fieldvault import toolsets
+from fieldvault.serve.tools import toolsets
 
 
 def asker(workspace):

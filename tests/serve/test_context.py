@@ -2,7 +2,7 @@ import hashlib
 
 import pytest
 
-from fieldvault.schemas.errors import BadInput, NotFound
+from fieldvault.core.errors import BadInput, NotFound
 from tests.serve.library import asker, fence
 
 

@@ -6,8 +6,8 @@ import textwrap
 
 import pytest
 
-from fieldvault import toolsets
 from fieldvault.serve.mcp.server import declaration
+from fieldvault.serve.tools import toolsets
 from tests.mcp_client import stdio
 from tests.serve.library import fence
 from tests.support import shared
@@ -142,8 +142,8 @@ UNRULY_SERVER = """
     from fieldvault.schemas.settings import load_settings
     from fieldvault.schemas.tools.tool import Tool
     from fieldvault.serve.mcp.server import Profile, serve_stdio
-    from fieldvault.serve.operation import Operation
-    from fieldvault.serve.vault import Vault
+    from fieldvault.serve.tools.operation import Operation
+    from fieldvault.serve.snapshot.reader import Vault
 
     released = threading.Event()
     operations = [

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from fieldvault.schemas.errors import BadInput, NotFound
+from fieldvault.core.errors import BadInput, NotFound
 from tests.serve.library import NOTES, asker, every_page, fence, field
 
 

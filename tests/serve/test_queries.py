@@ -2,7 +2,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from fieldvault.schemas.errors import BadInput
+from fieldvault.core.errors import BadInput
 from tests.serve.library import LITERALS, field
 
 

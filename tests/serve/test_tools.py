@@ -1,6 +1,6 @@
 import pytest
 
-from fieldvault.schemas.errors import BadInput, NotFound
+from fieldvault.core.errors import BadInput, NotFound
 from tests.serve.library import every_page, field
 
 

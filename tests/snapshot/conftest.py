@@ -6,7 +6,7 @@ import pytest
 
 from fieldvault.schemas.settings import load_settings
 from fieldvault.serve.snapshot import Snapshot
-from fieldvault.serve.vault import Vault
+from fieldvault.serve.snapshot.reader import Vault
 from tests.support import REPOSITORY
 
 

@@ -12,7 +12,7 @@ from math import ceil
 from fieldvault.schemas.notes import STUB_TAG
 from fieldvault.serve.notes.lint.finding import Finding
 from fieldvault.serve.notes.note import Note
-from fieldvault.serve.search.query import is_stop_word
+from fieldvault.serve.search.keyword.query import is_stop_word
 
 _ALIKE = 0.55  # Jaccard similarity
 # Notes made from one template are all alike, and their pairs would number millions.

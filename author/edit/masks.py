@@ -1,0 +1,161 @@
+"""A note as its readers see it, with secrets masked, and the way back to the real text.
+
+An assistant edits what it read. So each mask in what it sends is matched with the mask that it
+came from, and gets that value back. Where that cannot be done for certain, the write is refused.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import accumulate
+from typing import NamedTuple
+
+from fieldvault.author.edit.pairing import pair_masks
+from fieldvault.core.edits import Edit
+from fieldvault.core.errors import BadInput
+from fieldvault.guard.detect import MASK_PATTERN, Detector, Finding
+from fieldvault.guard.detect.findings import masked
+
+
+class Hidden(NamedTuple):
+    """A mask in the shown text. One that the note's author typed hides only itself."""
+
+    start: int
+    end: int  # after the empty lines that stand for the rest of a value of several lines
+    mask: str
+    value: str
+
+    @property
+    def is_secret(self) -> bool:
+        return self.value != self.mask
+
+    def shifted(self, by: int) -> "Hidden":
+        return self._replace(start=self.start + by, end=self.end + by)
+
+
+class MaskedText:
+    def __init__(self, real: str, detector: Detector | None) -> None:
+        self.real = real
+        self._detector = detector
+        self.shown, self._hidden = _redacted(real, detector)
+        self._starts = [hidden.start for hidden in self._hidden]
+        growth = (len(hidden.value) - (hidden.end - hidden.start) for hidden in self._hidden)
+        self._shifts = [0, *accumulate(growth)]
+
+    def apply(self, edits: Iterable[Edit]) -> tuple[list[Edit], "MaskedText"]:
+        """For edits to the shown text: the same edits to the real one, and their result."""
+        real_edits = []
+        pieces: list[tuple[str, bool]] = []  # of the new real text; true for a secret
+        done = 0
+        for start, end, text in sorted(edits, key=lambda edit: edit[:2]):
+            start, end = self._outside_masks(start), self._outside_masks(end)
+            restored = list(self._restored(start, end, text))
+            pieces += *self._untouched(done, start), *restored
+            real_edits.append(
+                Edit(self._real_offset(start), self._real_offset(end), _join(restored))
+            )
+            done = end
+        pieces += self._untouched(done, len(self.shown))
+        result = MaskedText(_join(pieces), self._detector)
+        result._insist_on_hiding(pieces)
+        return real_edits, result
+
+    @property
+    def typed_masks(self) -> int:
+        return sum(not hidden.is_secret for hidden in self._hidden)
+
+    def _between(self, start: int, end: int) -> list[Hidden]:
+        return self._hidden[bisect_left(self._starts, start) : bisect_left(self._starts, end)]
+
+    def _outside_masks(self, offset: int) -> int:
+        """The empty lines after a mask are the rest of its value, so nothing goes among them."""
+        index = bisect_left(self._starts, offset)
+        if not index or offset > (end := self._hidden[index - 1].end):
+            return offset
+        starts_a_line = self.shown[offset - 1] == "\n"
+        return end + (starts_a_line and self.shown.startswith("\n", end))
+
+    def _real_offset(self, offset: int) -> int:
+        return offset + self._shifts[bisect_left(self._starts, offset)]
+
+    def _untouched(self, start: int, end: int) -> Iterator[tuple[str, bool]]:
+        for hidden in self._between(start, end):
+            yield self.shown[start : hidden.start], False
+            yield hidden.value, hidden.is_secret
+            start = hidden.end
+        yield self.shown[start:end], False
+
+    def _restored(self, start: int, end: int, text: str) -> Iterator[tuple[str, bool]]:
+        replaced = self._between(start, end)
+        pairs = pair_masks(self.shown[start:end], [hidden.value for hidden in replaced], text)
+        origins = {offset: replaced[index] for offset, index in pairs.items()}
+        in_use = {hidden.mask for hidden in self._hidden if hidden.is_secret}
+        drops_a_secret = any(hidden.is_secret for hidden in {*replaced} - {*origins.values()})
+        done = 0
+        for seen in MASK_PATTERN.finditer(text):
+            if origin := origins.get(seen.start()):
+                yield text[done : seen.start()], False
+                yield origin.value, origin.is_secret
+                done = seen.start() + self._extent(origin, text, seen.start())
+            elif seen[0] in in_use or drops_a_secret:
+                line = self.shown.count("\n", 0, start) + text.count("\n", 0, seen.start()) + 1
+                raise BadInput(
+                    f"Nothing was written: the {seen[0]} that would be on line {line} is a "
+                    "redaction mask, and it is not clear which hidden value it stands for.",
+                    hint="Send each masked line back once, unchanged and under the same heading, "
+                    "or edit the file itself. For a placeholder, write something like <password>.",
+                )
+        yield text[done:], False
+
+    def _extent(self, origin: Hidden, text: str, start: int) -> int:
+        """A mask takes its empty lines with it, if they came back too."""
+        form = self.shown[origin.start : origin.end]
+        rest = text[start + len(form) : start + len(form) + 1]
+        ended_its_line = self.shown[origin.end : origin.end + 1] in ("", "\n")
+        whole = text.startswith(form, start) and (rest in ("", "\n") or not ended_its_line)
+        return len(form if whole else origin.mask)
+
+    def _insist_on_hiding(self, pieces: list[tuple[str, bool]]) -> None:
+        """Else rewording the text around a mask would be a way to read the secret."""
+        starts = [self._real_offset(start) for start in self._starts]
+        end = 0
+        for piece, is_secret in pieces:
+            start, end = end, end + len(piece)
+            index = bisect_right(starts, start) - 1
+            if is_secret and (index < 0 or starts[index] + len(self._hidden[index].value) < end):
+                line = self.real.count("\n", 0, start) + 1
+                raise BadInput(
+                    f"Nothing was written: the masked value that would be on line {line} "
+                    "could no longer be told from ordinary text, so it would be indexed in clear.",
+                    hint="Keep the words that lead up to the mask, or edit the file itself.",
+                )
+
+
+def _join(pieces: list[tuple[str, bool]]) -> str:
+    return "".join(piece for piece, _ in pieces)
+
+
+def _redacted(text: str, detector: Detector | None) -> tuple[str, list[Hidden]]:
+    """What `Detector.redact` gives, with the value behind each mask."""
+    hidden = [Hidden(*mask.span(), mask[0], mask[0]) for mask in MASK_PATTERN.finditer(text)]
+    for findings, after in detector.passes(text) if detector else ():
+        text, hidden = after, list(_after_pass(text, deque(hidden), findings))
+    return text, hidden
+
+
+def _after_pass(text: str, earlier: deque[Hidden], findings: list[Finding]) -> Iterator[Hidden]:
+    """A finding may take in earlier masks, and then hides their values too."""
+    shift = 0
+    for found in findings:
+        while earlier and earlier[0].start < found.start:
+            yield earlier.popleft().shifted(shift)
+        value, done = "", found.start
+        while earlier and earlier[0].start < found.end:
+            inner = earlier.popleft()
+            value, done = value + text[done : inner.start] + inner.value, inner.end
+        taken = text[found.start : found.end]
+        growth = len(masked(taken, [found._replace(start=0, end=len(taken))])) - len(taken)
+        end = max(done, found.end) + growth
+        yield Hidden(found.start, end, found.mask, value + text[done : found.end]).shifted(shift)
+        shift += growth
+    yield from (hidden.shifted(shift) for hidden in earlier)

@@ -1,0 +1,214 @@
+"""The five writes. Each checks everything, changes the files, and then has them indexed."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from hashlib import sha256
+from typing import Any
+
+from fieldvault.author.edit.front_matter import merge_edits
+from fieldvault.author.edit.markup import Markup
+from fieldvault.author.edit.masks import MaskedText
+from fieldvault.author.edit.reply import Written, publish
+from fieldvault.author.edit.sections import append_edit, replace_edit
+from fieldvault.author.edit.splice import splice
+from fieldvault.author.files.disk import Transaction, edit_lock
+from fieldvault.author.files.on_disk import Shelf
+from fieldvault.author.files.paths import Place, Places, check_plain_names
+from fieldvault.author.links.relink import Move
+from fieldvault.author.links.stubs import stub_places
+from fieldvault.author.links.suggestions import suggested_links
+from fieldvault.author.project import templates
+from fieldvault.core.edits import Edit
+from fieldvault.core.errors import BadInput
+from fieldvault.core.text import decode, without_nuls
+from fieldvault.guard.detect import detector_for
+from fieldvault.pipeline.parse.markdown.front_matter import Value
+from fieldvault.pipeline.store.lock import build_lock
+from fieldvault.schemas.settings import Settings
+from fieldvault.serve.snapshot.reader import Vault
+
+Reply = dict[str, Any]
+_SHORTEST_REVISION = 8
+
+
+def create(
+    vault: Vault,
+    note_id: str,
+    note_type: str,
+    title: str,
+    body: str,
+    tags: Sequence[str],
+    source: str | None,
+    **texts: str,
+) -> Reply:
+    """`texts` are the status, the description and the summary."""
+    given = Markup(_accepted(vault.settings, body))
+    for name, value in {"type": note_type, "title": title, "body": given.body}.items():
+        if not value.strip():
+            raise BadInput(f"`{name}` is empty, so no note was made.")
+    stated: dict[str, Value] = {"title": title, "type": note_type, **texts}
+    stated["tags"] = [tag for tag in tags if tag.strip()]
+    fields = templates.dated() | given.front_matter.fields
+    fields |= {key: value for key, value in stated.items() if value}
+    text = templates.note_text(fields, given.body)
+    if fault := Markup(text).front_matter.error:
+        raise BadInput(f"No note was made, because its front matter would be {fault}.")
+
+    def place(places: Places) -> tuple[Place, None]:
+        vacant = places.vacant(note_id, places.source_for(note_id, source))
+        check_plain_names(vacant)
+        return vacant, None
+
+    return _write(vault, place, lambda _: [Edit(0, 0, text)])
+
+
+def overwrite(
+    vault: Vault, note_id: str, content: str, revision: str | None, source: str | None
+) -> Reply:
+    given = Markup(_accepted(vault.settings, content))
+
+    def edits(note: Markup) -> list[Edit]:
+        start, end = note.body_span
+        if not given.body:
+            if note.body or not given.front_matter.end:
+                raise BadInput("`content` has no body, and would leave the note empty.")
+            return merge_edits(note, given)  # many Obsidian notes are front matter alone
+        body = given.body
+        if given.text.endswith("\n") and "\n" not in note.text[end:]:
+            body += "\n"
+        if start == end:  # it had no body, so there is no spacing to keep
+            start, end = note.front_matter.end, len(note.text)
+            gap = "" if not start else "\n" if note.text[start - 1] == "\n" else "\n\n"
+            body = f"{gap}{given.body}\n"
+        return [*merge_edits(note, given), Edit(start, end, body)]
+
+    return _edit(vault, note_id, revision, source, edits)
+
+
+def _edit_section(
+    edit: Callable[[Markup, Sequence[str], str], Edit],
+    vault: Vault,
+    note_id: str,
+    heading_path: Sequence[str],
+    content: str,
+    revision: str | None,
+    source: str | None,
+) -> Reply:
+    text = _accepted(vault.settings, content)
+    return _edit(vault, note_id, revision, source, lambda note: [edit(note, heading_path, text)])
+
+
+append = partial(_edit_section, append_edit)
+replace = partial(_edit_section, replace_edit)
+
+
+def move(
+    vault: Vault, note_id: str, new_id: str, revision: str | None, source: str | None
+) -> Reply:
+    places = Places(vault.settings)
+    with build_lock(vault.store):
+        with edit_lock(), Transaction() as disk:
+            old = places.existing(note_id, source)
+            data = _read(vault.settings, old, revision)
+            new = places.vacant(new_id, old.source, leaving=old)
+            changes = {
+                place: change for place, *change in Move(Shelf(places), old, new).rewritten()
+            }
+            own_change = changes.pop(old, None)
+            # The note goes last, so that a move that was killed can be asked for again.
+            for place, change in changes.items():
+                disk.replace(places.writable(place).file, *change)
+            disk.rename(old.file, new.file)
+            if own_change:
+                disk.replace(new.file, *own_change)
+                data = own_change[1]
+        written = Written(new, data, _masked(vault.settings, new, data).shown)
+        return publish(vault, written) | {"updatedNotes": sorted(place.id for place in changes)}
+
+
+def _edit(
+    vault: Vault,
+    note_id: str,
+    revision: str | None,
+    source: str | None,
+    edits: Callable[[Markup], list[Edit]],
+) -> Reply:
+    def place(places: Places) -> tuple[Place, bytes]:
+        found = places.existing(note_id, source)
+        return found, _read(vault.settings, found, revision)
+
+    return _write(vault, place, edits)
+
+
+def _write(
+    vault: Vault,
+    locate: Callable[[Places], tuple[Place, bytes | None]],
+    edits: Callable[[Markup], list[Edit]],
+) -> Reply:
+    """`locate` gives the note's bytes, or None for a new one. `edits` sees it as a reader does."""
+    settings = vault.settings
+    places = Places(settings)
+    # Held throughout, so that no build sees half a write, and the next snapshot is this write's.
+    with build_lock(vault.store):
+        with edit_lock(), Transaction() as disk:
+            place, before = locate(places)
+            old = _masked(settings, place, before or b"")
+            real_edits, new = old.apply(edits(Markup(old.shown)))
+            data = splice(before or b"", real_edits)
+            _check_size(settings, len(data), "The note would be")
+            note = Markup(new.shown)
+            stubs = stub_places(vault, places, place, old.shown, note)
+            if before is None:
+                disk.create(place.file, data)
+            else:
+                disk.replace(place.file, before, data)
+            for stub in stubs:
+                disk.create(stub.file, templates.stub(stub.id, place.id).encode())
+        reply = publish(vault, Written(place, data, new.shown))
+        suggestions = suggested_links(vault, place.path, note)
+    if new.typed_masks > old.typed_masks:
+        reply["warnings"].append(
+            "A redaction mask was written as plain text: it hides no value of this note."
+        )
+    return reply | {"createdStubs": [stub.id for stub in stubs], "suggestedLinks": suggestions}
+
+
+def _accepted(settings: Settings, text: str) -> str:
+    """With the line ends that edits use, and no byte-order mark."""
+    _check_size(settings, len(text), "The text is")
+    if "\0" in text:
+        raise BadInput("The text has a NUL character, which Markdown cannot hold.")
+    return decode(text.encode())
+
+
+def _check_size(settings: Settings, size: int, subject: str) -> None:
+    if size > (limit := settings.values["index.max_file_bytes"]):
+        raise BadInput(
+            f"{subject} past the limit of {limit:,} bytes (index.max_file_bytes).",
+            hint="Nothing was written.",
+        )
+
+
+def _read(settings: Settings, place: Place, revision: str | None) -> bytes:
+    _check_size(settings, place.file.stat().st_size, f"{place.id} is")
+    data = place.file.read_bytes()
+    if revision is None:
+        return data
+    if len(revision) < _SHORTEST_REVISION:
+        raise BadInput(
+            f"A revision is the file's SHA-256, or its first {_SHORTEST_REVISION} digits or more."
+        )
+    if not sha256(data).hexdigest().startswith(revision.lower()):
+        raise BadInput(
+            f"{place.id} has changed since that revision, so nothing was written.",
+            hint="Read it again and redo the edit. If it reads the same, run `vault index` first.",
+        )
+    return data
+
+
+def _masked(settings: Settings, place: Place, data: bytes) -> MaskedText:
+    try:
+        text = without_nuls(decode(data))
+    except BadInput as fault:
+        raise BadInput(f"{place.id} is not written, because it is {fault.message}.") from None
+    return MaskedText(text, detector_for(settings) if place.source.redact else None)

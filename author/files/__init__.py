@@ -1,0 +1,1 @@
+"""Notes as files: which one an id names, writing them safely, and git."""

@@ -1,0 +1,1 @@
+"""Keeping the links between notes whole."""

@@ -1,0 +1,1 @@
+"""Setting a project up with notes, and finding what they leave out."""

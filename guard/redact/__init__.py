@@ -1,0 +1,1 @@
+"""Hiding secrets from an assistant: in JSON, in streams and in files."""

@@ -1,0 +1,108 @@
+"""Putting placeholders in the place of secrets, whether stored already or newly detected."""
+
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from fieldvault.core.edits import Edit
+from fieldvault.core.errors import VaultError
+from fieldvault.guard.detect import Detector
+from fieldvault.guard.redact.known_values import KnownValues
+from fieldvault.guard.redact.placeholders import PLACEHOLDER, placeholder
+
+MAX_NEW_VALUES = 1000  # in one call; the rest are masked, so that one dump cannot flood the store
+_MASK = "{REDACTED}"
+
+
+class Secret(NamedTuple):
+    start: int
+    end: int
+    name: str  # its alias if it has one, or else the base of a new one
+    mask: str = _MASK  # for when it cannot be stored
+
+
+class Concealer:
+    """For one event or command. With `known` None, the vault is locked and secrets are masked."""
+
+    def __init__(self, detector: Detector, known: KnownValues | None, context: str = "") -> None:
+        self._detector = detector
+        self.known = known
+        self._context = context  # for the audit log
+        self.aliases: list[str] = []  # every one that `stand_ins` gave out
+        self.masked = 0
+        self.failure: Exception | None = None  # why new values could not be stored
+
+    @property
+    def values(self) -> Mapping[str, str]:
+        return self.known.store.values if self.known else {}
+
+    def find(self, text: str) -> list[Secret]:
+        """In order. Secrets that overlap become one, named for the longest. Stores nothing."""
+        stored = [Secret(*found) for found in self.known.find(text)] if self.known else []
+        if stored and "[vault:" in text:
+            stored = _outside_placeholders(text, stored)
+        detected = [
+            Secret(found.start, found.end, found.rule.upper().replace("-", "_"), found.mask)
+            for found in self._detector.find(text)
+            if not found.is_flag
+        ]
+        return _joined(stored + detected) if stored else detected
+
+    def stand_ins(self, secrets: Mapping[str, Secret]) -> dict[str, str]:
+        """A placeholder for each value, stored first if it is new; failing that, a mask."""
+        aliases = self._aliases(secrets)
+        self.aliases += aliases.values()
+        self.masked += len(secrets) - len(aliases)
+        return {
+            value: placeholder(aliases[value]) if value in aliases else secret.mask
+            for value, secret in secrets.items()
+        }
+
+    def edits(self, text: str, secrets: Sequence[Secret] | None = None) -> list[Edit]:
+        secrets = self.find(text) if secrets is None else secrets
+        by_value: dict[str, Secret] = {}
+        for secret in secrets:
+            by_value.setdefault(text[secret.start : secret.end], secret)
+        stand_ins = self.stand_ins(by_value)
+        return [Edit(start, end, stand_ins[text[start:end]]) for start, end, *_ in secrets]
+
+    def _aliases(self, secrets: Mapping[str, Secret]) -> dict[str, str]:
+        if not self.known:
+            return {}
+        aliases = {value: self.known.alias_of(value) for value in secrets}
+        new = [value for value, alias in aliases.items() if not alias][:MAX_NEW_VALUES]
+        if new:
+            bases = {value: _as_alias(secrets[value].name) for value in new}
+            try:
+                issued = self.known.store.admit(bases, self._context)
+                aliases.update({value: issued[value] for value in new})
+            except (VaultError, OSError) as error:
+                self.failure = error
+        return {value: alias for value, alias in aliases.items() if alias}
+
+
+def _as_alias(name: str) -> str:
+    """A user's rule, or an alias in an older store, may be called anything."""
+    return "".join(c if c.isascii() and c.isalnum() else "_" for c in name) or "SECRET"
+
+
+def _outside_placeholders(text: str, secrets: list[Secret]) -> list[Secret]:
+    spans = [(0, 0), *(found.span() for found in PLACEHOLDER.finditer(text))]
+    starts = [start for start, _ in spans]
+    return [s for s in secrets if s.end > spans[bisect_right(starts, s.start) - 1][1]]
+
+
+def _joined(secrets: list[Secret]) -> list[Secret]:
+    joined: list[Secret] = []
+    longest = 0
+    for secret in sorted(secrets, key=lambda secret: secret.start):
+        length = secret.end - secret.start
+        if not joined or secret.start >= joined[-1].end:
+            joined.append(secret)
+            longest = length
+            continue
+        last = joined[-1]
+        named = secret if length > longest else last
+        joined[-1] = named._replace(start=last.start, end=max(last.end, secret.end))
+        longest = max(longest, length)
+    return joined

@@ -1,0 +1,1 @@
+"""The tasks of a build, its plan, and Luigi as a library."""

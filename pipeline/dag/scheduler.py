@@ -1,0 +1,126 @@
+"""Luigi, run as a library: no daemon, no stray settings, no orphans, and errors that arrive."""
+
+import contextlib
+import json
+import logging
+import multiprocessing
+import os
+import signal
+import threading
+import warnings
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import apsw
+
+from fieldvault.core import errors
+
+# Importing Luigi reads luigi.cfg and client.cfg from the working folder, which may be anybody's.
+with contextlib.chdir(os.path.dirname(__file__)), warnings.catch_warnings(action="ignore"):
+    import luigi
+    import luigi.scheduler
+    import luigi.worker
+
+__all__ = ["Task", "luigi", "run_here", "run_shared", "usable_workers"]
+
+luigi.configuration.get_config().clear()
+for _name in ("luigi", "luigi-interface"):
+    logging.getLogger(_name).setLevel(logging.CRITICAL)
+
+_RPC_ATTEMPTS = {"rpc_retry_attempts": "2", "rpc_retry_wait": "1", "rpc_connect_timeout": "10"}
+luigi.configuration.get_config().read_dict({"core": _RPC_ATTEMPTS})
+_CROSSING = {kind.__name__: kind for kind in (errors.SourceChanged, errors.BadInput)}
+
+
+class Task(luigi.Task):  # type: ignore[misc]
+    """A step of one build, whose plan lies in `folder`."""
+
+    task_namespace = "fieldvault"
+    folder = luigi.PathParameter()
+    stage = ""  # shown beside the progress bar
+
+    def on_failure(self, exception: BaseException) -> str:
+        """Only text crosses from a task's process, so the error is spelt out to be raised again."""
+        if isinstance(exception, errors.VaultError):
+            return json.dumps([type(exception).__name__, exception.message, exception.hint])
+        expected = isinstance(exception, OSError | apsw.Error)
+        cause = str(exception) if expected else repr(exception)
+        return json.dumps(["VaultError", f"The build failed while {self.stage}: {cause}.", None])
+
+
+@Task.event_handler(luigi.Event.START)  # type: ignore[untyped-decorator]
+def _die_with_parent(_: Task) -> None:
+    """Luigi's children would outlive a killed build, holding its lock."""
+    parent = multiprocessing.parent_process()
+    if parent and isinstance(multiprocessing.current_process(), luigi.worker.TaskProcess):
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C is for the parent to report
+
+        def watch() -> None:
+            parent.join()
+            os._exit(1)
+
+        threading.Thread(target=watch, daemon=True).start()
+
+
+class _Scheduler(luigi.scheduler.Scheduler):  # type: ignore[misc]
+    """The in-process scheduler. It reports progress, and ends the run at the first failure."""
+
+    def __init__(self, on_done: Callable[[str], object]) -> None:
+        super().__init__()
+        self._on_done = on_done
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return luigi.scheduler.Scheduler, ()  # Luigi sends it to a spawned task, which needs none
+
+    def add_task(self, *args: Any, **kwargs: Any) -> Any:
+        if kwargs.get("status") == luigi.scheduler.FAILED:
+            raise _revived(json.loads(kwargs["expl"]))
+        if kwargs.get("status") == luigi.scheduler.DONE:
+            self._on_done(kwargs["family"].rpartition(".")[2])
+        return super().add_task(*args, **kwargs)
+
+
+def _revived(failure: str) -> errors.VaultError:
+    if not failure.startswith("["):
+        return errors.VaultError(f"A worker of the build was killed: {failure}.")
+    name, message, hint = json.loads(failure)
+    return _CROSSING.get(name, errors.VaultError)(message, hint)
+
+
+def usable_workers(wanted: int) -> int:
+    """A fork beside other threads may copy a held lock, so a server builds in its own process."""
+    return wanted if threading.active_count() == 1 else 1
+
+
+def run_here(task: Task, workers: int, on_done: Callable[[str], object] = lambda _: None) -> None:
+    """Run a task and all that it requires. `on_done` is given the class name of each."""
+    _work(_Scheduler(on_done), [task], workers)
+    if not task.complete():
+        raise errors.SourceChanged("A file of the build vanished while it ran.")
+
+
+def run_shared(url: str, tasks: Iterable[Task], workers: int) -> None:
+    """Take a share of the tasks, as `luigid` deals them. Whatever is left undone, by a worker
+    that failed or died, is done by the build itself afterwards."""
+    if not url.startswith(("http://", "https://")):
+        raise errors.BadInput(f"{url} is not the address of a scheduler, like http://HOST:8082.")
+    try:
+        _work(luigi.rpc.RemoteScheduler(url), tasks, workers)
+    except luigi.rpc.RPCError:
+        raise errors.VaultError(
+            f"No Luigi scheduler answers at {url}.",
+            hint="Start `luigid`, or leave out --scheduler.",
+        ) from None
+
+
+def _work(scheduler: Any, tasks: Iterable[Task], workers: int) -> None:
+    luigi.task.Register.clear_instance_cache()  # else a server would hold every task it ever ran
+    with luigi.worker.Worker(
+        scheduler,
+        worker_processes=workers,
+        no_install_shutdown_handler=True,
+        send_failure_email=False,
+    ) as worker:
+        for task in tasks:
+            worker.add(task)
+        worker.run()

@@ -1,5 +1,0 @@
-"""Markdown to a `Document`, as a pure function of the text."""
-
-from fieldvault.pipeline.markdown.document import parse_document
-
-__all__ = ["parse_document"]

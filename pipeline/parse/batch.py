@@ -1,0 +1,103 @@
+"""A batch of inputs to one Parquet file. Text is redacted here, before its first write."""
+
+import json
+from collections.abc import Iterator
+from functools import lru_cache
+from hashlib import sha256
+from pathlib import Path
+
+from fieldvault.core.errors import BadInput, SourceChanged
+from fieldvault.core.text import decode, spelling_key, without_nuls
+from fieldvault.guard.detect import Detector, detector_for
+from fieldvault.pipeline.dag.plan import Plan
+from fieldvault.pipeline.dag.recipe import table_files
+from fieldvault.pipeline.parse.markdown import parse_document
+from fieldvault.pipeline.parse.parquet import write_batch
+from fieldvault.pipeline.parse.tables import Tables, load_tables
+from fieldvault.pipeline.sources.inputs import Input
+from fieldvault.pipeline.sources.kept_documents import kept_text
+from fieldvault.schemas.records import Document
+from fieldvault.serve.snapshot import Snapshot
+
+_REPLACEMENT = "\ufffd"
+
+
+def tables_for(plan: Plan) -> Tables:
+    return _tables(plan.target.recipe, *table_files(plan.settings))
+
+
+@lru_cache(maxsize=1)
+def _tables(recipe: str, *files: Path) -> Tables:
+    """The recipe is in the key, for it changes when the files' content does."""
+    return load_tables(files)
+
+
+def warm_up(plan: Plan) -> None:
+    """Before any fork, load the rules and the tables, so that their mistakes are reported once."""
+    tables_for(plan)
+    detector_for(plan.settings)
+
+
+def parse_batch(plan: Plan, batch: str) -> None:
+    tables = tables_for(plan)
+    detector = detector_for(plan.settings)
+    parsed, problems = [], []
+    for item, text, warning in _texts(plan, plan.batches[batch]):
+        problem = {"identity": item.identity, "path": item.path}
+        try:
+            parsed.append((item, _document(item, text, tables, detector)))
+        except Exception as error:  # one note must never cost the others
+            reason = str(error) if isinstance(error, BadInput) else f"cannot be parsed: {error!r}"
+            problems.append(problem | {"reason": detector.redact(reason), "skipped": True})
+        else:
+            problems += [problem | {"reason": warning, "skipped": False}] if warning else []
+    write_batch(plan.parquet(batch), parsed, problems)
+
+
+def _texts(plan: Plan, inputs: list[Input]) -> Iterator[tuple[Input, str, str | None]]:
+    """Each input with its text, and a warning if part of that was lost."""
+    if inputs[0].held_in == "snapshot":
+        snapshot = Snapshot(plan.store.snapshots / str(plan.current))
+        for item in inputs:
+            query = "SELECT row FROM documents WHERE (path, sha256) = (?, ?)"
+            yield item, snapshot.text(snapshot.db.execute(query, item[:2]).get).decode(), None
+        return
+    for item in inputs:
+        if item.held_in == "kept":
+            yield item, kept_text(plan.store, item.source, item.path, item.sha256), None
+        else:
+            data = _unchanged_bytes(item)
+            text = decode(data)
+            yield item, text, _decoding_warning(data, text)
+
+
+def _unchanged_bytes(item: Input) -> bytes:
+    """The batch is named by the scan's hashes, so it must hold nothing else."""
+    file = Path(item.source, item.path)
+    try:
+        with file.open("rb") as stream:
+            data = stream.read(item.size + 1)
+    except OSError as error:
+        raise SourceChanged(f"{file} became unreadable during the build: {error}.") from None
+    if sha256(data).hexdigest() != item.sha256:
+        raise SourceChanged(f"{file} keeps changing during the build.", "Add it to index.ignore.")
+    return data
+
+
+def _decoding_warning(data: bytes, text: str) -> str | None:
+    if _REPLACEMENT not in text or text.count(_REPLACEMENT) == data.count(_REPLACEMENT.encode()):
+        return None
+    line = text.count("\n", 0, text.index(_REPLACEMENT)) + 1
+    return f"line {line} is not valid UTF-8, so some characters were lost; save it as UTF-8"
+
+
+def _document(item: Input, text: str, tables: Tables, detector: Detector) -> Document:
+    text = without_nuls(text)
+    if item.reading.redact:
+        text = detector.redact(text)
+    document = parse_document(item.path, text, item.sha256, item.reading, tables)
+    if overrides := json.loads(item.overrides):
+        document = document._replace(**overrides)
+        spelled = (tables.spellings.get(spelling_key(tag)) for tag in document.tags)
+        document = document._replace(techniques=sorted({name for name in spelled if name}))
+    return document

@@ -1,0 +1,58 @@
+"""What kind of writeup a note is, from its path, its name and its tags."""
+
+import re
+from pathlib import PurePosixPath
+
+from fieldvault.core.text import spelling_key
+from fieldvault.pipeline.parse.tables import Tables
+from fieldvault.schemas.records import Reading
+
+_CHALLENGE_TYPE = re.compile(
+    "blockchain|crypto|forensics|hardware|misc|mobile|osint|pwn|reversing|web"
+)
+_LEVEL = r"(very ?easy|easy|medium|hard|insane)"
+
+
+def writeup_type(path: str, tags: list[str], reading: Reading) -> tuple[str, str | None]:
+    """The type and the challenge type. A folder wins over tags, and tags over the file's name."""
+    folders = {reading.type_folder, *path.lower().split("/")[:-1]}
+    suffix = _name_suffix(path).lower()
+    if "boxes" in folders:
+        return "box", None
+    if "challenges" in folders:
+        return "challenge", suffix.replace(" - ", "_").replace(" ", "_") or "misc"
+    if "sherlocks" in folders:
+        return "sherlock", "dfir"
+    if reading.mode == "unified":
+        lowered = {tag.lower() for tag in tags}
+        if "sherlock" in lowered:
+            return "sherlock", "dfir"
+        if "challenge" in lowered:
+            return "challenge", min(filter(_CHALLENGE_TYPE.fullmatch, lowered), default="misc")
+        if suffix in ("sherlock", "dfir", "forensics"):
+            return "sherlock", "dfir"
+        if suffix in ("challenge", "ctf"):
+            return "challenge", "misc"
+        if _CHALLENGE_TYPE.fullmatch(suffix):
+            return "challenge", suffix
+    return "box", None
+
+
+def difficulty(path: str, title: str, declared: str | None, reading: Reading) -> str | None:
+    for place in (PurePosixPath(path).name, title, f"({declared})"):
+        if found := re.search(rf"\({_LEVEL}\)", place.lower()):
+            return found[1].replace(" ", "").capitalize().replace("Veryeasy", "VeryEasy")
+    if "sherlocks" in (reading.type_folder, *path.lower().split("/")[:-1]):
+        return _name_suffix(path) or None
+    return None
+
+
+def techniques(tags: list[str], tables: Tables) -> list[str]:
+    """A nested tag such as `ad/kerberoasting` names a technique with any of its parts."""
+    spellings = (spelling_key(part) for tag in tags for part in (tag, *tag.split("/")))
+    return list(dict.fromkeys(filter(None, map(tables.spellings.get, spellings))))
+
+
+def _name_suffix(path: str) -> str:
+    found = re.search(r"\(([^()]+)\)$", PurePosixPath(path).stem)
+    return found[1].strip() if found else ""

@@ -1,0 +1,33 @@
+"""Links from a note to other files: wiki-links, embeds and ordinary Markdown links."""
+
+import re
+from urllib.parse import unquote
+
+from fieldvault.pipeline.parse.markdown.outline import Outline
+from fieldvault.schemas.records import Link
+
+_WIKI = re.compile(rb"\[\[(?<!\\\[\[)([^\[\]\n]{1,1000})\]\]")
+_ELSEWHERE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//|www\.")
+
+
+def find_links(outline: Outline) -> list[Link]:
+    """In order, those in front matter included. A link to the note's own heading has no target."""
+    links = []
+    for found in _WIKI.finditer(outline.data):
+        start, end = found.span()
+        if outline.in_code(start) or outline.in_code(end - 1):
+            continue
+        # In a table the bar before the label is written `\|`.
+        target, _, heading = found[1].decode().partition("|")[0].removesuffix("\\").partition("#")
+        embed = outline.data[start - 1 : start] == b"!"
+        if target.strip() or heading.strip():
+            kind, line = "embed" if embed else "wiki", outline.line_at(start)
+            links.append(Link(line, start - embed, end, kind, target.strip(), heading.strip()))
+    # Foam defines `[note]: note.md` for each `[[note]]`, which makes its inner half a link too.
+    inner_ends = {link.end - 1 for link in links}
+    for start, end, destination in outline.destinations:
+        target, _, heading = destination.partition("#")
+        if (target or heading) and end not in inner_ends and not _ELSEWHERE.match(destination):
+            line = outline.line_at(start)
+            links.append(Link(line, start, end, "markdown", unquote(target), unquote(heading)))
+    return sorted(links)

@@ -1,0 +1,72 @@
+"""Shell history, as a build sees it. An unchanged build imports no parser from here."""
+
+from pathlib import Path
+
+import apsw
+
+from fieldvault.core.errors import BadInput
+from fieldvault.pipeline.sources.history import kept
+from fieldvault.schemas.settings import Settings
+from fieldvault.schemas.store import Store
+
+_LARGE_BYTES = 2_000_000  # about 15,000 commands
+
+
+def is_large(store: Store) -> bool:
+    return kept.size(store) > _LARGE_BYTES
+
+
+def is_stale(store: Store) -> bool:
+    """Whether a file that was imported has changed since. It is not opened."""
+    if not kept.exists(store):
+        return False
+    with kept.connected(store) as db:
+        return bool(_changed_files(db))
+
+
+def _changed_files(db: apsw.Connection) -> list[str]:
+    followed = db.execute("SELECT path, stamp FROM files WHERE stamp NOT NULL ORDER BY number")
+    return [path for path, stamp in followed if kept.stamp_of(path) != stamp]
+
+
+def refresh(settings: Settings) -> None:
+    """Import the new entries of those files. One that cannot be read never stops a build."""
+    if not is_stale(settings.store):
+        return
+    from fieldvault.core.terminal import notify
+    from fieldvault.pipeline.sources.history.importing import import_file
+    from fieldvault.serve.failures import explain
+
+    with kept.opened(settings) as history:
+        for path in _changed_files(history.db):
+            stamp = kept.stamp_of(path)
+            try:
+                import_file(history, Path(path), new_only=True)
+            except (BadInput, OSError) as error:
+                notify(f"{explain(error)} What was imported from it stays.")
+                history.db.execute("UPDATE files SET stamp = ? WHERE path = ?", (stamp, path))
+
+
+def digest(settings: Settings) -> str:
+    """Of what a snapshot would hold of history; empty if nothing."""
+    if not kept.exists(settings.store):
+        return ""
+    with kept.opened(settings) as history:
+        return history.noted("digest")
+
+
+def load(db: apsw.Connection, settings: Settings) -> int:
+    """Make a candidate's history equal to kept history, and count its rows."""
+    if (
+        not kept.exists(settings.store)
+        and db.execute("SELECT row FROM history LIMIT 1").get is None
+    ):
+        return 0
+    from fieldvault.pipeline.dag.recipe import table_files
+    from fieldvault.pipeline.load.history import load_into
+    from fieldvault.pipeline.parse.tables import load_tables
+
+    with kept.opened(settings) as history, db:
+        load_into(db, history, load_tables(table_files(settings)))
+    rows: int = db.execute("SELECT count(*) FROM history").get
+    return rows

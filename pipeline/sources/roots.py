@@ -1,0 +1,95 @@
+"""Which folders a build reads: those given now, by a variable or by the settings, or before."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from fieldvault.core.durable import write_json
+from fieldvault.core.errors import BadInput
+from fieldvault.schemas.records import Mode, Reading
+from fieldvault.schemas.settings import Settings, absolute
+from fieldvault.schemas.store import Source, Store
+
+_VARIABLE_BY_TYPE = {
+    "box": "WRITEUPS_BOXES",
+    "challenge": "WRITEUPS_CHALLENGES",
+    "sherlock": "WRITEUPS_SHERLOCKS",
+}
+VARIABLES: dict[str, Mode] = {
+    "WRITEUPS": "unified",
+    **dict.fromkeys(_VARIABLE_BY_TYPE.values(), "legacy"),
+}
+_TYPE_FOLDERS = ("boxes", "challenges", "sherlocks")
+
+
+def effective_sources(settings: Settings, folders: Iterable[str | Path] = ()) -> list[Source]:
+    """In order of path. A variable that names a new folder replaces the one it named before.
+
+    Folders that are given stand in for the variables, which then add no other.
+    """
+    given = [Source(str(_existing_folder(folder))) for folder in folders]
+    stated = [
+        Source(str(path), entry["mode"], entry["redact"], "settings")
+        for entry in settings.values["sources"]
+        if not (path := settings.path(entry["path"])).is_file()  # files are shell history
+    ]
+    if settings.notes_root:
+        return [_notes_source(settings.notes_root, given, stated)]
+    named = [
+        Source(str(absolute(value)), mode, origin=variable)
+        for variable, mode in VARIABLES.items()
+        if (value := os.environ.get(variable))
+    ]
+    if given:
+        named = [source for source in named if source.path in {other.path for other in given}]
+    restated = {"settings", *(source.origin for source in named if os.path.isdir(source.path))}
+    remembered = [source for source in settings.store.sources() if source.origin not in restated]
+    by_path = {source.path: source for source in [*given, *remembered, *named, *stated]}
+    if not by_path and (usual := absolute("~/writeups")).is_dir():
+        return [Source(str(usual), origin="WRITEUPS")]
+    sources = sorted(by_path.values())
+    return [inner for inner in sources if not any(_covers(outer, inner) for outer in sources)]
+
+
+def folders_of_type(writeup_type: str | None) -> list[str]:
+    """The folder that the variable for this type of writeup names, if there is one."""
+    named = os.environ.get(_VARIABLE_BY_TYPE[writeup_type]) if writeup_type else None
+    return [named] if named and absolute(named).is_dir() else []
+
+
+def _existing_folder(folder: str | Path) -> Path:
+    path = absolute(folder)
+    if not path.is_dir():
+        problem = "is not a folder" if path.exists() else "does not exist"
+        raise BadInput(f"{folder} {problem}.", hint="Name a folder of Markdown notes.")
+    return path
+
+
+def _notes_source(root: Path, given: list[Source], stated: list[Source]) -> Source:
+    if any(source.path != str(root) for source in given):
+        raise BadInput(
+            f"The store of the notes folder {root} indexes that folder alone.",
+            hint="Leave out --vault and VAULT_DIR to index other folders.",
+        )
+    redact = all(source.redact for source in stated if source.path == str(root))
+    return Source(str(_existing_folder(root)), "notes", redact, "VAULT_DIR")
+
+
+def _covers(outer: Source, inner: Source) -> bool:
+    """Naming a subfolder of a source again must not change its documents' paths."""
+    if inner.origin != "given" or inner.path == outer.path:
+        return False
+    if not Path(inner.path).is_relative_to(outer.path):
+        return False
+    return not any(part.startswith(".") for part in Path(inner.path).relative_to(outer.path).parts)
+
+
+def reading_of(source: Source) -> Reading:
+    parts = [] if source.mode == "notes" else [part.lower() for part in Path(source.path).parts]
+    type_folder = next((name for name in _TYPE_FOLDERS if name in parts), "")
+    return Reading(source.mode, type_folder, source.redact)
+
+
+def remember(store: Store, sources: list[Source]) -> None:
+    if sources != store.sources():
+        write_json(store.state / "sources.json", [source._asdict() for source in sources])

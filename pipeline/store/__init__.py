@@ -1,0 +1,1 @@
+"""Changing the store: its lock, promotion, retention and export."""

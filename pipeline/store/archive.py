@@ -1,0 +1,113 @@
+"""A snapshot as one file: a ZIP archive of its manifest and its database."""
+
+import os
+import shutil
+import zipfile
+import zlib
+from contextlib import closing
+from hashlib import sha256
+from pathlib import Path
+
+import apsw
+
+from fieldvault.core.durable import durable_write, private_folder
+from fieldvault.core.errors import BadInput, NewerFormat, VaultError
+from fieldvault.pipeline.gate.integrity import faults_of
+from fieldvault.pipeline.sources.history.inheriting import adopt
+from fieldvault.pipeline.store import promotion, retention
+from fieldvault.pipeline.store.lock import build_lock
+from fieldvault.schemas.settings import Settings
+from fieldvault.schemas.store import DATABASE, MANIFEST, read_manifest
+from fieldvault.serve.snapshot import Snapshot
+
+_LIMITS = {MANIFEST: 64_000_000, DATABASE: 64_000_000_000}
+_SEAL = b"fieldvault sha256 "
+_SEAL_BYTES = len(_SEAL) + 64
+
+
+def verify(folder: Path) -> list[str]:
+    """What is wrong with the snapshot in that folder."""
+    try:
+        with closing(Snapshot(folder)) as snapshot:
+            return faults_of(snapshot)
+    except NewerFormat:
+        raise
+    except VaultError as error:
+        return [error.message]
+    except apsw.Error as error:
+        return [f"The database cannot be read: {error}."]
+
+
+def export(folder: Path, destination: Path) -> None:
+    if destination.exists() and not destination.is_file():  # the rename would replace a device
+        raise BadInput(f"{destination} is not a regular file.", hint="Name the file to write.")
+    with durable_write(destination) as partial:
+        with zipfile.ZipFile(partial, "w", strict_timestamps=False) as archive:
+            for name in _LIMITS:
+                archive.write(folder / name, name)
+            archive.comment = b" " * _SEAL_BYTES
+        # ZIP's own checksums leave its headers out, so the comment seals every byte before it.
+        seal = _seal_of(partial)
+        with partial.open("r+b") as stream:
+            stream.seek(-_SEAL_BYTES, os.SEEK_END)
+            stream.write(seal)
+
+
+def _seal_of(file: Path) -> bytes:
+    digest = sha256()
+    remaining = file.stat().st_size - _SEAL_BYTES
+    with file.open("rb") as stream:
+        while remaining > 0 and (block := stream.read(min(remaining, 1 << 20))):
+            digest.update(block)
+            remaining -= len(block)
+    return _SEAL + digest.hexdigest().encode()
+
+
+def _is_sealed(file: Path) -> bool:
+    with file.open("rb") as stream:
+        stream.seek(max(0, file.stat().st_size - _SEAL_BYTES))
+        stated = stream.read(_SEAL_BYTES)
+    return stated.startswith(_SEAL) and stated == _seal_of(file)
+
+
+def unpack(file: Path, folder: Path) -> None:
+    """Into an empty folder, verified. Only the two known members are read, by name."""
+    try:
+        if not _is_sealed(file):  # first, for damaged headers make zipfile fail in any way
+            raise zipfile.BadZipFile("its checksum does not match")
+        with zipfile.ZipFile(file) as archive:
+            for name, limit in _LIMITS.items():
+                member = archive.getinfo(name)
+                if member.file_size > min(limit, file.stat().st_size):
+                    raise zipfile.BadZipFile(f"{name} is larger than it can be")
+                (folder / name).touch(mode=0o600)
+                with archive.open(member) as source, (folder / name).open("wb") as copy:
+                    shutil.copyfileobj(source, copy)
+        faults = verify(folder)
+    except (zipfile.BadZipFile, KeyError, NotImplementedError, zlib.error) as error:
+        faults = [f"{error}."]
+    if faults:
+        raise BadInput(
+            f"{file} is damaged, or is no exported snapshot: {' '.join(faults)}",
+            hint="Nothing was changed.",
+        )
+
+
+def import_snapshot(settings: Settings, file: Path, *, promote: bool = True) -> str:
+    """It is promoted like a rollback, with a hold, so that no automatic build replaces it."""
+    store = settings.store
+    with build_lock(store):
+        retention.sweep(store)
+        folder = private_folder(store.candidates / "import")
+        try:
+            unpack(file, folder)
+            name = promotion.next_name(store, read_manifest(folder)["revision"])
+            promotion.admit(store, folder, name)
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+        if promote:
+            if not store.sources():  # else its history would be gone after the next build
+                adopt(settings, Snapshot(store.snapshots / name))
+            promotion.promote(store, name, held=True)
+        retention.collect(store, settings.values["snapshots.keep"], just_made=name)
+    return name

@@ -1,0 +1,39 @@
+"""One build at a time in each store."""
+
+import os
+import platform
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from fieldvault.core.durable import private_folder
+from fieldvault.schemas.store import NOTES_STORE, Store
+
+_QUIET_SECONDS = 2
+
+
+@contextmanager
+def build_lock(store: Store) -> Iterator[None]:
+    """Re-entrant within a thread. The system releases it when its holder dies, however it dies."""
+    import filelock
+
+    if store.root.name == NOTES_STORE and not (store.root / ".gitignore").exists():
+        (private_folder(store.root) / ".gitignore").touch(mode=0o600)
+        (store.root / ".gitignore").write_text("*\n", encoding="utf-8")
+    holder = private_folder(store.state) / "builder.txt"
+    lock = filelock.FileLock(store.state / "build.lock", mode=0o600, is_singleton=True)
+    try:
+        lock.acquire(timeout=_QUIET_SECONDS)
+    except filelock.Timeout:
+        who = "another process"
+        with suppress(OSError):
+            who = holder.read_text(encoding="utf-8") or who
+        print(f"Waiting for {who}, which is changing {store.root}.", file=sys.stderr, flush=True)
+        lock.acquire()
+    try:
+        with suppress(OSError):  # a full disk must not stop `gc` from freeing it
+            holder.touch(mode=0o600)
+            holder.write_text(f"process {os.getpid()} on {platform.node()}", encoding="utf-8")
+        yield
+    finally:
+        lock.release()

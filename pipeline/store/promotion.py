@@ -1,0 +1,71 @@
+"""Making a snapshot the one that readers see: sync it, rename it, replace one small pointer."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from fieldvault.core.durable import private_folder, sync, write_json
+from fieldvault.core.errors import NotFound, VaultError
+from fieldvault.schemas.store import DATABASE, MANIFEST, Pointer, Store, read_json, read_manifest
+
+_COUNTER = "builds.json"
+
+
+def next_name(store: Store, revision: str) -> str:
+    """Numbers only grow, so a name that a reader holds never comes to mean another snapshot."""
+    return f"{_last_number(store) + 1}-{revision[:12]}"
+
+
+def retire_numbers(store: Store) -> None:
+    """Before the newest snapshot is deleted, so that its number is not given out again."""
+    write_json(store.state / _COUNTER, _last_number(store))
+
+
+def _last_number(store: Store) -> int:
+    taken = [int(name.partition("-")[0]) for name in store.snapshot_names()]
+    return int(max([read_json(store.state / _COUNTER, 0), *taken]))
+
+
+def admit(store: Store, candidate: Path, name: str) -> None:
+    """Move a finished candidate among the snapshots. Nobody is served from it yet."""
+    for file in (candidate / DATABASE, candidate / MANIFEST):
+        sync(file)
+    sync(candidate)
+    candidate.rename(private_folder(store.snapshots) / name)
+    sync(store.snapshots)
+
+
+def promote(store: Store, name: str, *, held: bool = False) -> None:
+    before = store.read_pointer()
+    earlier = [*before.earlier]
+    # Adding vectors to the same content is no step that anyone would want to roll back to.
+    if before.snapshot and _content(store, before.snapshot) != _content(store, name):
+        earlier.append(before.snapshot)
+    _point(store, Pointer(name, earlier, held))
+
+
+def previous(store: Store) -> str:
+    """The snapshot that was served before the current one."""
+    if earlier := _retained(store, store.read_pointer().earlier):
+        return earlier[-1]
+    raise NotFound("No earlier snapshot is retained.", hint="See `vault snapshot list`.")
+
+
+def roll_back(store: Store, name: str) -> None:
+    earlier = store.read_pointer().earlier
+    kept = earlier[: earlier.index(name)] if name in earlier else earlier
+    _point(store, Pointer(name, kept, held=True))
+
+
+def _point(store: Store, pointer: Pointer) -> None:
+    earlier = [name for name in _retained(store, pointer.earlier) if name != pointer.snapshot]
+    write_json(store.pointer, pointer._replace(earlier=earlier)._asdict())
+
+
+def _retained(store: Store, names: list[str]) -> list[str]:
+    return [name for name in names if (store.snapshots / name).is_dir()]
+
+
+def _content(store: Store, name: str) -> str | None:
+    with suppress(VaultError):  # a damaged snapshot must not block its replacement
+        return str(read_manifest(store.snapshots / name)["content"])
+    return None

@@ -1,1 +1,0 @@
-"""Commands that only read, and what every command shares."""

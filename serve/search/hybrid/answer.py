@@ -1,0 +1,78 @@
+"""The hits of several snapshots as one ranking, and an account of whatever had to be left out."""
+
+from collections.abc import Mapping
+from heapq import merge
+
+from fieldvault.schemas.settings import Settings
+from fieldvault.serve.search.hybrid.federation import LOCAL
+from fieldvault.serve.search.hybrid.fusion import Search, distinct, order
+from fieldvault.serve.search.hybrid.rerank import reranked
+from fieldvault.serve.search.hybrid.scope import Scope
+from fieldvault.serve.search.semantic.hyde import hypothesise
+from fieldvault.serve.search.semantic.models import EmbeddingModel, ModelUnavailable
+from fieldvault.serve.search.semantic.query import model_for, similarities
+from fieldvault.serve.snapshot import Snapshot
+
+_MOST_WORDS_TO_CORRECT = 3
+
+
+class Answer:
+    def __init__(
+        self,
+        settings: Settings,
+        snapshots: Mapping[str, Snapshot],
+        query: str,
+        scope: Scope,
+        *,
+        mode: str,
+        rerank: bool = False,
+        hypothetical: str = "",
+        hyde: bool = False,
+    ) -> None:
+        self.notices: list[str] = []
+        models = {} if mode == "keyword" else self._models(settings, snapshots, mode)
+        self.mode = mode if models else "keyword"
+        if hyde and models and not hypothetical:
+            hypothetical, notice = hypothesise(settings, query)
+            self.notices += [notice] if notice else []
+        elif (hyde or hypothetical) and not models:
+            self.notices.append("A hypothetical answer has no effect on a keyword search.")
+        self.hypothetical = hypothetical
+        self.searches = []
+        for name, snapshot in snapshots.items():
+            model = models.get(name)
+            near = similarities(model, snapshot, query, hypothetical) if model else None
+            keywords = mode != "semantic" or near is None
+            self.searches.append(Search(name, snapshot, query, scope, near, keywords=keywords))
+        self.hits = distinct(merge(*(search.hits() for search in self.searches), key=order))
+        self.reranked = False
+        if rerank:
+            try:
+                self.hits, self.reranked = reranked(settings, query, self.hits), True
+            except ModelUnavailable as error:
+                self.notices.append(f"The hits were not reranked. {error}")
+
+    def unmatched_words(self) -> tuple[list[str], str | None]:
+        """The words that nothing searched holds, and the query with such typos put right."""
+        coverages = [c for search in self.searches for c in search.coverages.values()]
+        if not coverages:
+            return [], None
+        unmatched = [w for w in coverages[0].unknown if all(w in c.unknown for c in coverages)]
+        # In a long question an unknown word is usually a paraphrase, and no typo.
+        if not unmatched or len(coverages[0].ranking.terms) > _MOST_WORDS_TO_CORRECT:
+            return unmatched, None
+        largest = max(coverages, key=lambda coverage: coverage.size)
+        return unmatched, largest.ranking.corrected(unmatched[:1])
+
+    def _models(
+        self, settings: Settings, snapshots: Mapping[str, Snapshot], mode: str
+    ) -> dict[str, EmbeddingModel]:
+        models = {}
+        for name, snapshot in snapshots.items():
+            try:
+                # A search downloads nothing unless it is asked for meaning alone.
+                models[name] = model_for(settings, snapshot, download=mode == "semantic")
+            except ModelUnavailable as error:
+                where = "" if [*snapshots] == [LOCAL] else f" in `{name}`"
+                self.notices.append(f"Searched by keyword only{where}. {error}")
+        return models

@@ -1,0 +1,70 @@
+"""BM25 as a share of the query: 1 for a row of average length that has each word once.
+
+Raw BM25 grows with the size of a corpus and the length of a query. As a share it compares across
+kinds and vaults, and with a cosine. It also makes the weight of keywords follow the query: when no
+row has the rare words, as with a paraphrase, every share is small and meaning decides.
+"""
+
+from itertools import islice
+from math import log
+
+from fieldvault.serve.search.keyword import CHUNKS, COMMANDS, SCRIPTS, Ranking, Where
+from fieldvault.serve.search.keyword.terms import count_rows, phrase
+from fieldvault.serve.snapshot import Snapshot
+from fieldvault.serve.tools.history import CORPUS as HISTORY
+
+CORPORA = {"passage": CHUNKS, "command": COMMANDS, "script": SCRIPTS, "history": HISTORY}
+LITERAL_BONUS = 2.0  # text found as it was typed, punctuation and all, comes first
+PHRASE_BONUS = 1.5  # for all of the query's words in a row, as in a remembered error message
+
+
+def size_of(snapshot: Snapshot, kind: str) -> int:
+    return int(snapshot.manifest["counts"][CORPORA[kind].table])
+
+
+def _rows(snapshot: Snapshot, index: str, expression: str) -> set[int]:
+    return {row for (row,) in snapshot.db.execute(f"SELECT rowid FROM {index}(?)", (expression,))}
+
+
+class Coverage:
+    """One kind's keyword matches, fetched as deep as they are asked for."""
+
+    def __init__(self, snapshot: Snapshot, kind: str, query: str, where: Where) -> None:
+        corpus, size = CORPORA[kind], size_of(snapshot, kind)
+        self.ranking = Ranking(snapshot, corpus, query, where, any_terms=True)
+        self.shares: dict[int, float] = {}  # by row
+        self.ceiling = 0.0  # the share of the last match fetched; 0 when there are no more
+        self._matches = self.ranking.matches()
+        self._whole = 0.0
+        self._credits: list[tuple[float, set[int]]] = []  # what these rows get besides BM25
+        index = corpus.fts
+        self.size = size
+        terms = self.ranking.terms
+        parts = (phrase(part) for term in terms for part in term.parts)
+        expressions = dict.fromkeys([*(term.expression for term in terms), *parts])
+        counts = {expression: count_rows(snapshot, index, expression) for expression in expressions}
+        self.unknown = [term.word for term in terms if not counts[term.expression]]
+        for expression, holders in counts.items():
+            odds = (size - holders + 0.5) / (holders + 0.5)
+            if odds > 1:
+                self._whole += log(odds)
+            else:
+                # FTS5 gives nothing for a word that half the rows hold, which in a vault of a few
+                # notes is every word.
+                self._credits.append((log(1 + odds), _rows(snapshot, index, expression)))
+                self._whole += log(1 + odds)
+        if len(terms) > 1:
+            self._credits.append(
+                (PHRASE_BONUS * self._whole, _rows(snapshot, index, phrase(query)))
+            )
+
+    def fetch(self, count: int) -> list[int]:
+        """The rows of the next matches."""
+        matches = list(islice(self._matches, count))
+        for match in matches:
+            credit = sum(weight for weight, rows in self._credits if match.row in rows)
+            # With no words, the query is punctuation, and every match holds all of it.
+            share = (credit - match.score) / self._whole if self._whole else 1.0
+            self.shares[match.row] = share + (LITERAL_BONUS if match.is_literal else 0)
+        self.ceiling = self.shares[matches[-1].row] if len(matches) == count else 0.0
+        return [match.row for match in matches]

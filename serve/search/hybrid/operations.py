@@ -1,0 +1,137 @@
+"""`vault_find`: arguments in, one page out."""
+
+from base64 import urlsafe_b64decode, urlsafe_b64encode
+from collections.abc import Mapping, Sequence
+from itertools import islice
+from pathlib import PurePosixPath
+from typing import Any
+
+import apsw
+
+from fieldvault.core.errors import BadInput, NoSnapshot, VaultError
+from fieldvault.schemas.tools.find import FIND
+from fieldvault.schemas.vectors import KINDS
+from fieldvault.serve.search.hybrid.answer import Answer
+from fieldvault.serve.search.hybrid.federation import LOCAL, members
+from fieldvault.serve.search.hybrid.records import record
+from fieldvault.serve.search.hybrid.scope import Scope, day
+from fieldvault.serve.search.keyword.query import parse_query
+from fieldvault.serve.search.paging import Cursor, Record, envelope, fill
+from fieldvault.serve.snapshot import Snapshot
+from fieldvault.serve.snapshot.reader import Vault
+from fieldvault.serve.tools.operation import Operation
+
+MAX_HYPOTHETICAL_CHARS = 4000
+_ABSENT = "absent"  # in a cursor, in place of the revision of a vault that could not be read
+_DRAFT = "~"  # in a cursor, before what HyDE drafted: a second draft would rank differently
+
+
+def find(
+    vault: Vault,
+    *,
+    query: str,
+    mode: str,
+    vaults: list[str] | None,
+    rerank: bool,
+    hypothetical: str | None,
+    hyde: bool,
+    limit: int,
+    max_chars: int,
+    cursor: str | None,
+    **filters: Any,
+) -> Record:
+    _check(query, hypothetical or "")
+    scope = _scope(**filters)
+    searched = members(vault, vaults)
+    place, _, packed_draft = (cursor or "").partition(_DRAFT)
+    question = ["find", query, mode, scope, [*searched], rerank, hypothetical, hyde]
+    resumed = Cursor.decode(place, [*question, packed_draft]) if cursor else None
+    snapshots, notices = _snapshots(searched, resumed)
+    answer = Answer(
+        vault.settings,
+        snapshots,
+        query,
+        scope,
+        mode=mode,
+        rerank=rerank,
+        hypothetical=hypothetical or urlsafe_b64decode(packed_draft).decode(),
+        hyde=hyde and not resumed,
+    )
+    positioned = islice(enumerate(answer.hits), resumed.position if resumed else 0, None)
+    filled = fill(positioned, lambda hit: record(hit, answer.searches), limit, max_chars)
+    revisions = {name: snapshot.revision for name, snapshot in snapshots.items()}
+    next_cursor = None
+    if filled.next_position is not None:
+        draft = "" if hypothetical else urlsafe_b64encode(answer.hypothetical.encode()).decode()
+        bound = tuple(revisions.get(name, _ABSENT) for name in searched)
+        next_cursor = Cursor(bound, filled.next_position).encode([*question, draft])
+        next_cursor += f"{_DRAFT}{draft}" if draft else ""
+    unmatched, meant = answer.unmatched_words()
+    notices = [f"Did you mean: {meant}?" if meant else "", *notices, *answer.notices]
+    return envelope(
+        filled,
+        next_cursor,
+        next(iter(revisions.values())),
+        query=query,
+        match_mode="any_terms",
+        unmatched_terms=unmatched,
+        unmatched_query_terms=unmatched,
+        notice=" ".join(filter(None, notices)) or None,
+        did_you_mean=meant,
+        mode=answer.mode,
+        reranked=answer.reranked,
+        hypothetical=answer.hypothetical or None,
+        revisions=revisions,
+    )
+
+
+def _check(query: str, hypothetical: str) -> None:
+    if not query.strip():
+        raise BadInput("The query is empty.", "Give a question, or a few words.")
+    parse_query(query)  # refuses one that is too long, before a model is loaded
+    if len(hypothetical) > MAX_HYPOTHETICAL_CHARS:
+        raise BadInput(f"`hypothetical` is longer than {MAX_HYPOTHETICAL_CHARS:,} characters.")
+
+
+def _scope(
+    kinds: Sequence[str] | None,
+    tags: Sequence[str] | None,
+    folder: str | None,
+    after: str | None,
+    before: str | None,
+    include_deprecated: bool,
+) -> Scope:
+    return Scope(
+        tuple(kinds or KINDS),
+        tuple(tags or ()),
+        "/".join(PurePosixPath((folder or "").replace("\\", "/").strip("/")).parts),
+        day("after", after),
+        day("before", before),
+        include_deprecated,
+    )
+
+
+def _snapshots(
+    vaults: Mapping[str, Vault], resumed: Cursor | None
+) -> tuple[dict[str, Snapshot], list[str]]:
+    """A first page does without a vault that cannot be read. Later ones need the same set."""
+    if resumed:
+        bound = zip(vaults.items(), resumed.revisions, strict=False)
+        return {
+            name: v.snapshot(revision) for (name, v), revision in bound if revision != _ABSENT
+        }, []
+    snapshots, failures = {}, {}
+    for name, vault in vaults.items():
+        try:
+            snapshots[name] = vault.snapshot()
+        except (VaultError, OSError, apsw.Error) as error:
+            failures[name] = error
+    if not snapshots:
+        raise next(iter(failures.values()))
+    if isinstance(failures.get(LOCAL), NoSnapshot):
+        del failures[LOCAL]  # a store may exist only to federate others
+    return snapshots, [f"The vault `{name}` was left out. {why}" for name, why in failures.items()]
+
+
+VAULT_FIND = Operation(FIND, find)
+OPERATIONS = (VAULT_FIND,)

@@ -1,0 +1,47 @@
+"""The word that a typo was meant to be. Only a word that matches nothing pays for this."""
+
+from collections.abc import Iterator
+from string import ascii_lowercase
+
+from fieldvault.serve.search.keyword.corpus import Corpus
+from fieldvault.serve.search.keyword.terms import count_rows, phrase
+from fieldvault.serve.snapshot import Snapshot
+
+_LENGTHS = range(3, 25)
+_ENOUGH_ROWS = 200  # to tell a common word from a rare one
+_ROWS_READ = 20
+_VARIANTS_READ = 5
+
+
+def correction(snapshot: Snapshot, corpus: Corpus, word: str) -> str | None:
+    """The commonest indexed word one slip away. The index holds stems, so it is asked, not read."""
+    word = word.lower()
+    if len(word) not in _LENGTHS or not (word.isascii() and word.isalpha()):
+        return None
+    for variants in _slips(word):
+        rows = {v: count_rows(snapshot, corpus.fts, phrase(v), _ENOUGH_ROWS) for v in variants}
+        if found := sorted(filter(rows.get, rows), key=lambda variant: -rows[variant]):
+            written = (v for v in found[:_VARIANTS_READ] if _is_written(snapshot, corpus, v))
+            return next(written, found[0])
+    return None
+
+
+def _slips(word: str) -> Iterator[list[str]]:
+    """Two letters swapped, which is the likeliest; then one added, dropped or changed."""
+    cuts = [(word[:at], word[at:]) for at in range(len(word) + 1)]
+    yield [head + tail[1] + tail[0] + tail[2:] for head, tail in cuts if tail[1:]]
+    yield [
+        *(head + tail[1:] for head, tail in cuts if tail and len(word) > _LENGTHS.start),
+        *(head + letter + tail for head, tail in cuts for letter in ascii_lowercase),
+        *(head + letter + tail[1:] for head, tail in cuts if tail for letter in ascii_lowercase),
+    ]
+
+
+def _is_written(snapshot: Snapshot, corpus: Corpus, word: str) -> bool:
+    """`kerberoating` is no word, though it has the stem of `kerberos`."""
+    rows = snapshot.db.execute(
+        f"SELECT t.row FROM {corpus.fts}(?) CROSS JOIN {corpus.table} t"
+        f" ON t.row = {corpus.fts}.rowid ORDER BY t.id LIMIT {_ROWS_READ}",
+        (phrase(word),),
+    )
+    return any(word in corpus.read(snapshot, row).lower() for (row,) in rows)

@@ -1,0 +1,127 @@
+"""A snapshot's vectors in memory, searched exactly. At this size a scan beats a graph's upkeep."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numkong
+import numpy as np
+from numpy.typing import NDArray
+
+from fieldvault.schemas.vectors import HISTORY, KINDS, OWNER
+from fieldvault.serve.search.semantic.encoder import Vector
+from fieldvault.serve.snapshot import Snapshot
+
+_EXCLUDED = -2.0  # below any cosine
+_KIND_SHIFT = 32
+
+
+class Neighbour(NamedTuple):
+    cosine: float
+    kind: str
+    row: int
+    chunk: int
+    document: int
+
+
+class VectorIndex:
+    """An owner is a row with vectors: a passage has one for each window, anything else one."""
+
+    def __init__(self, snapshot: Snapshot, dimensions: int) -> None:
+        total = int(snapshot.db.execute("SELECT total(length(owners)) FROM vectors").get)
+        count = total // OWNER.size
+        self._matrix = np.empty((count, dimensions), np.int8)
+        packed = np.empty((count, 3), "<i4")
+        documents = np.empty(count, np.int32)
+        at = 0
+        for document, owners, vectors in snapshot.db.execute(
+            "SELECT document, owners, vectors FROM vectors"
+        ):
+            span = slice(at, at := at + len(owners) // OWNER.size)
+            self._matrix[span] = np.frombuffer(vectors, np.int8).reshape(-1, dimensions)
+            packed[span] = np.frombuffer(owners, "<i4").reshape(-1, 3)
+            documents[span] = document
+        squares = np.asarray(numkong.dot(self._matrix, self._matrix)) if count else np.empty(0)
+        self._scales = 1 / np.sqrt(np.maximum(squares, 1), dtype=np.float32)
+
+        keys = packed[:, 0].astype(np.int64) << _KIND_SHIFT | packed[:, 1]
+        self.keys, first, self._owner_of = np.unique(keys, return_index=True, return_inverse=True)
+        self.kinds, self.rows, self.chunks = packed[first].T.copy()
+        self.documents = documents[first]
+
+    def cosines(self, query: Vector) -> NDArray[np.float32]:
+        """Each owner's best. The products are whole numbers, so every CPU gives the same."""
+        best = np.full(len(self.keys), _EXCLUDED, np.float32)
+        if len(best):
+            products = np.asarray(numkong.cdist(self._matrix, query[None], metric="dot"))
+            scale = np.float32(1 / (np.linalg.norm(query) or 1))
+            cosines = products.ravel().astype(np.float32) * self._scales * scale
+            np.maximum.at(best, self._owner_of, cosines)
+        return best
+
+
+_loaded: WeakKeyDictionary[Snapshot, VectorIndex] = WeakKeyDictionary()
+
+
+def _index_of(snapshot: Snapshot, dimensions: int) -> VectorIndex:
+    """A server keeps a few snapshots of a store open for old cursors, but only one matrix."""
+    if snapshot not in _loaded:
+        for other in [*_loaded]:
+            if other.folder.parent == snapshot.folder.parent:
+                del _loaded[other]
+        _loaded[snapshot] = VectorIndex(snapshot, dimensions)
+    return _loaded[snapshot]
+
+
+class Similarities:
+    """How near one query is to everything in one snapshot."""
+
+    def __init__(self, snapshot: Snapshot, query: Vector) -> None:
+        self._index = _index_of(snapshot, len(query))
+        self._cosines = self._index.cosines(query)
+
+    def keep_kinds(self, kinds: Collection[str]) -> None:
+        for number, kind in enumerate(KINDS):
+            if kind not in kinds:
+                self._cosines[self._index.kinds == number] = _EXCLUDED
+
+    def keep_documents(self, rows: Collection[int]) -> None:
+        self._cosines[~np.isin(self._index.documents, [*rows, HISTORY])] = _EXCLUDED
+
+    def drop_documents(self, rows: Collection[int]) -> None:
+        self._cosines[np.isin(self._index.documents, [*rows])] = _EXCLUDED
+
+    def keep_history(self, rows: Collection[int]) -> None:
+        index = self._index
+        self._cosines[(index.documents == HISTORY) & ~np.isin(index.rows, [*rows])] = _EXCLUDED
+
+    def of(self, kind: str, rows: Sequence[int]) -> dict[int, tuple[float, int]]:
+        """The cosine and the enclosing chunk of each of these rows that was embedded."""
+        keys = self._index.keys
+        if not len(keys):
+            return {}
+        wanted = KINDS.index(kind) << _KIND_SHIFT | np.array(rows, np.int64)
+        places = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
+        places = places[keys[places] == wanted]
+        columns = (self._index.rows, self._cosines, self._index.chunks)
+        found = zip(*(column[places].tolist() for column in columns), strict=True)
+        return {row: (cosine, chunk) for row, cosine, chunk in found}
+
+    def nearest(self, count: int, floor: float = -1) -> Iterator[list[Neighbour]]:
+        """Best first, in batches that double. A tie is never split between two."""
+        index, left = self._index, self._cosines.copy()
+        while len(left):
+            place = max(len(left) - count, 0)
+            chosen = np.flatnonzero(left >= max(np.partition(left, place)[place], floor))
+            if not len(chosen):
+                return
+            chosen = chosen[np.argsort(-left[chosen])]
+            columns = (left, index.kinds, index.rows, index.chunks, index.documents)
+            yield [
+                Neighbour(cosine, KINDS[kind], row, chunk, document)
+                for cosine, kind, row, chunk, document in zip(
+                    *(column[chosen].tolist() for column in columns), strict=True
+                )
+            ]
+            left[chosen] = _EXCLUDED
+            count *= 2

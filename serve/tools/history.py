@@ -1,0 +1,121 @@
+"""Questions about shell history."""
+
+from functools import partial
+from typing import Any
+
+from fieldvault.core.errors import BadInput
+from fieldvault.schemas.history import epoch_of, file_paths, iso_of
+from fieldvault.schemas.store import read_json
+from fieldvault.schemas.tools.history import HISTORY_STATS, SEARCH_HISTORY
+from fieldvault.serve.search.keyword import Corpus, Match, Ranking, Where, all_of
+from fieldvault.serve.search.keyword.filters import canonical_tool
+from fieldvault.serve.search.paging import Pager, Record
+from fieldvault.serve.snapshot import Snapshot
+from fieldvault.serve.snapshot.reader import Vault
+from fieldvault.serve.tools.operation import Operation
+
+
+def _text(snapshot: Snapshot, row: int) -> str:
+    return str(snapshot.db.execute("SELECT text FROM history WHERE row = ?", (row,)).get)
+
+
+CORPUS = Corpus("history", (1.0,), _text, order="t.last_seen DESC, t.id", order_beats_score=True)
+
+
+def ranking(snapshot: Snapshot, query: str | None, tool: str | None, since: str | None) -> Ranking:
+    conditions = []
+    if tool and (name := tool.strip().lower()):
+        # The command's own tool by any part of its name, and those after a pipe by the whole.
+        sql = "instr(t.tool, ?) OR instr(concat_ws(' ', '', t.tool, t.other_tools, ''), ?)"
+        conditions.append(Where(sql, (name, f" {canonical_tool(snapshot, name)} ")))
+    if (earliest := epoch_of(since, "since")) is not None:
+        conditions.append(Where("t.last_seen >= ?", (earliest,)))
+    return Ranking(snapshot, CORPUS, query, all_of(*conditions))
+
+
+def history_record(snapshot: Snapshot, row: int) -> Record:
+    public, tool, text, template, first, last, count, shell = snapshot.db.execute(
+        "SELECT id, tool, text, template, first_seen, last_seen, occurrences, shell"
+        " FROM history WHERE row = ?",
+        (row,),
+    ).get
+    return {
+        "id": public,
+        "tool": tool,
+        "sanitized_command": text,
+        "template": template or text,
+        "first_seen": iso_of(first),
+        "last_seen": iso_of(last),
+        "occurrence_count": count,
+        "source": "history",
+        "shell": shell,
+    }
+
+
+def _hit(snapshot: Snapshot, match: Match) -> Record:
+    stated = {"kind": "history", "reference": f"history:{match.id}"}
+    return stated | history_record(snapshot, match.row) | {"truncated": False}
+
+
+def search_history(
+    vault: Vault,
+    *,
+    query: str | None,
+    tool: str | None,
+    since: str | None,
+    limit: int,
+    max_chars: int,
+    cursor: str | None,
+) -> Record:
+    pager = Pager(vault, ["history", query or "", tool, since], cursor)
+    snapshot = pager.snapshot
+    found = ranking(snapshot, query, tool, since)
+    dated = snapshot.derived(_dated_rows)
+    if since is not None and not dated:
+        raise BadInput("No command in history has a date.", hint="Search again without `since`.")
+    notice = f"{dated} commands have a date; when any others ran is unknown."
+    return pager.ranked_page(found, partial(_hit, snapshot), limit, max_chars, notice)
+
+
+def _dated_rows(snapshot: Snapshot) -> int:
+    return int(snapshot.db.execute("SELECT count(*) FROM history WHERE last_seen NOT NULL").get)
+
+
+def _statistics(snapshot: Snapshot) -> Record:
+    db = snapshot.db
+    total, first, last = db.execute(
+        "SELECT count(*), min(first_seen), max(last_seen) FROM history"
+    ).get
+    tools = db.execute(
+        "SELECT tool, count(*) FROM history WHERE tool NOT NULL GROUP BY 1 ORDER BY 2 DESC, 1"
+    ).fetchall()
+    paths = read_json(file_paths(snapshot.store), {}) if snapshot.store else {}
+    files = db.execute("SELECT source, count(*) FROM history GROUP BY 1 ORDER BY 2 DESC, 1")
+    return {
+        "total_commands": total,
+        "unique_tools": len(tools),
+        "date_range": {"first": iso_of(first), "last": iso_of(last)},
+        "by_source_file": {paths.get(name, name): count for name, count in files},
+        "top_tools": [{"tool": tool, "count": count} for tool, count in tools[:10]],
+        "records_with_timestamps": snapshot.derived(_dated_rows),
+    }
+
+
+def history_stats(vault: Vault) -> Record:
+    return dict(vault.snapshot().derived(_statistics))
+
+
+def summary(snapshot: Snapshot) -> dict[str, Any] | None:
+    """The `history` of the whole vault's statistics."""
+    statistics = snapshot.derived(_statistics)
+    if not statistics["total_commands"]:
+        return None
+    return {
+        "total": statistics["total_commands"],
+        "unique_tools": statistics["unique_tools"],
+        "top_tools": statistics["top_tools"][:5],
+        "sources": statistics["by_source_file"],
+    }
+
+
+OPERATIONS = (Operation(SEARCH_HISTORY, search_history), Operation(HISTORY_STATS, history_stats))

@@ -1,0 +1,1 @@
+"""The assistants that we know: their folders, settings, server entries, hooks and transcripts."""

@@ -1,0 +1,1 @@
+"""All click code: one module or folder for each group of commands, and one runner."""

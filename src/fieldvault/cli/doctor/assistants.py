@@ -1,0 +1,116 @@
+"""Our servers and hooks in the assistants' settings. What those name is looked for, never run."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from fieldvault.assistants.servers import (
+    SERVER_NAME,
+    Client,
+    command_line,
+    known_clients,
+    servers_of,
+)
+from fieldvault.author.hooks.install import SCOPES, installed_hooks, settings_path
+from fieldvault.cli.doctor.finding import Finding, Subject, advice, ok, problem
+from fieldvault.core.errors import BadInput
+from fieldvault.guard.hooks.install import registrations
+from fieldvault.schemas.settings import absolute
+from fieldvault.schemas.store import Store
+from fieldvault.serve.failures import explain
+from fieldvault.serve.picker.script import is_ours
+
+_NOTES_LAUNCHER = "claude-code-vault"
+_LAUNCHERS = (_NOTES_LAUNCHER, "command-vault")
+_OLD_SERVERS = (*_LAUNCHERS, "command-vault-mcp", "command_vault.server")
+
+
+def check_servers(subject: Subject) -> Iterator[Finding]:
+    clients = {name: client for name, client in known_clients().items() if client.is_found()}
+    in_project = Client("This project", subject.project / ".mcp.json", subject.project)
+    yield from _servers(subject, in_project, subject.run("notes", "init"))
+    for name, client in clients.items():
+        fix = subject.run("mcp", "install", "--client", name)
+        missing = advice(f"{client.title} does not have the server.", fix)
+        yield from list(_servers(subject, client, fix)) or [missing]
+    if not clients:
+        yield advice("No MCP client was found.", subject.run("mcp", "install", "--client", "NAME"))
+
+
+def _servers(subject: Subject, client: Client, fix: str) -> Iterator[Finding]:
+    try:
+        entries = servers_of(client).entries
+    except (BadInput, OSError) as error:
+        # Some clients allow comments, so the file may well work.
+        message = error.message if isinstance(error, BadInput) else explain(error)
+        yield advice(message, "Make it readable, without comments, or check it by eye.")
+        return
+    for name, entry in entries.items():
+        where = f"{client.title}: `{name}` in {client.file}"
+        if finding := _server(subject, where, name, command_line(entry), fix):
+            yield finding
+
+
+def _server(subject: Subject, where: str, name: str, words: list[str], fix: str) -> Finding | None:
+    """None for somebody else's server."""
+    if not words:
+        return ok(f"{where} is reached by its address.") if name == SERVER_NAME else None
+    program = os.path.expanduser(os.path.expandvars(words[0]))
+    starts_vault = Path(program).stem in ("vault", "fieldvault") and "mcp" in words
+    parts = [part for word in words for part in Path(word.partition("@")[0]).parts]
+    old = [part for part in parts if part in _OLD_SERVERS]
+    if not (name == SERVER_NAME or starts_vault or old):
+        return None
+    if name not in (SERVER_NAME, _NOTES_LAUNCHER):
+        fix = f"Delete that entry. {fix}"
+    if "${" in program:  # a variable of the client's own
+        return ok(f"{where}, whose program only the client can locate.")
+    if not shutil.which(program):
+        return problem(f"{where} starts {words[0]}, which is not there.", fix)
+    if old and not starts_vault and not _starts_us(program):
+        return advice(f"{where} seems to start the old {old[0]}.", fix)
+    if "--store" in words[:-1]:
+        store = Store(absolute(words[words.index("--store") + 1]))
+        if subject.settings and store != subject.settings.store:
+            if not store.pointer.exists():
+                return problem(f"{where} serves {store.root}, where nothing is indexed.", fix)
+            return advice(f"{where} serves another store, {store.root}.", fix)
+    return ok(f"{where}.")
+
+
+def _starts_us(program: str) -> bool:
+    """One of our launchers, or the Python that they are installed beside."""
+    found = Path(shutil.which(program) or program)
+    if found.stem.startswith("python"):
+        return is_ours(str(found.with_name("fieldvault")))
+    return found.stem in _LAUNCHERS and is_ours(program)
+
+
+def check_guard(subject: Subject) -> Iterator[Finding]:
+    found = registrations(subject.project)
+    if not found:
+        fix = subject.run("secret", "install")
+        yield advice("No assistant has the secrets guard in this folder.", fix)
+    for assistant, path, state in found:
+        is_global = path.parent.parent == Path.home() or not path.is_relative_to(subject.project)
+        fix = subject.run("secret", "install", "--assistant", assistant, *["--global"] * is_global)
+        yield {
+            "ours": ok(f"The secrets guard is in {path}."),
+            "stale": problem(f"The secrets guard in {path} starts a program other than this.", fix),
+            "old": problem(f"The secrets guard in {path} is VaultMCP's, or lacks hooks.", fix),
+            "unreadable": advice(
+                f"{path} is not plain JSON, so its hooks are unchecked.", f"Correct it. {fix}"
+            ),
+        }[state]
+
+
+def check_note_hooks(subject: Subject) -> Iterator[Finding]:
+    scopes = {settings_path(scope, subject.project): scope for scope in SCOPES}
+    for hook in installed_hooks(subject.project):
+        if hook.outdated:
+            message = f"A notes hook in {hook.file} runs an npm script, or a program that is gone."
+            fix = subject.run("notes", "hooks", "install", "--scope", scopes[hook.file])
+            yield problem(message, fix)
+        else:
+            yield ok(f"Notes hooks are in {hook.file}.")

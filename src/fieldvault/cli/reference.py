@@ -1,0 +1,106 @@
+"""Prints docs/reference.md from the declarations of commands, tools and settings."""
+
+import inspect
+import json
+import sys
+from collections.abc import Iterable, Iterator
+
+import click
+
+from fieldvault.cli import main
+from fieldvault.pipeline import operations as admin
+from fieldvault.schemas import settings
+from fieldvault.schemas.fields import Field
+from fieldvault.serve.tools import toolsets
+from fieldvault.serve.tools.operation import Operation
+
+_INTRODUCTION = """\
+# Reference
+
+`make reference` writes this page from the code. It lists the [commands](#commands), the
+[MCP tools](#mcp-tools) and the [settings](#settings).
+
+## Commands
+
+`fieldvault` is `vault`. `claude-code-vault X` is `vault notes X`, and `vaultmcp X` is
+`vault secret X`. Every command takes `-h`.
+"""
+_SETTINGS = """\
+## Settings
+
+Flags come first, then the environment, then `config.toml` in your settings folder
+(`~/.config/fieldvault/` on Linux), or the file that `VAULT_CONFIG` names. `index.ignore` is the key
+`ignore` of the table `[index]`. A relative path starts at the file's folder.
+"""
+
+
+def commands(
+    command: click.Command = main.vault_command,
+    parent: click.Context | None = None,
+    name: str = "vault",
+) -> Iterator[click.Context]:
+    """Every visible command, each before its subcommands."""
+    context = click.Context(command, parent, name)
+    yield context
+    if isinstance(command, click.Group):
+        for subname in command.list_commands(context):
+            subcommand = command.get_command(context, subname)
+            if subcommand and not subcommand.hidden:
+                yield from commands(subcommand, context, subname)
+
+
+def _table(headings: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> str:
+    cells = [[cell.replace("|", r"\|") for cell in row] for row in rows]
+    lines = [headings, ["---"] * len(headings), *cells] if cells else []
+    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+def _command(context: click.Context) -> Iterator[str]:
+    command = context.command
+    usage = [piece for piece in command.collect_usage_pieces(context) if piece != "[OPTIONS]"]
+    path = " ".join(filter(None, (step.info_name for step in _lineage(context))))
+    yield f"### `{' '.join([path, *usage])}`\n"
+    yield inspect.cleandoc(command.help or "").replace("\b\n", "") + "\n"
+    options = (p.get_help_record(context) for p in command.params if isinstance(p, click.Option))
+    yield _table(("Option", "Meaning"), ((f"`{o[0]}`", o[1]) for o in options if o))
+
+
+def _lineage(context: click.Context) -> list[click.Context]:
+    return [*(_lineage(context.parent) if context.parent else []), context]
+
+
+def _fields(noun: str, fields: Iterable[Field]) -> str:
+    def row(field: Field) -> tuple[str, ...]:
+        kind = " or ".join(field.types) + (f": {', '.join(field.enum)}" if field.enum else "")
+        if field.minimum is not None:
+            kind += f", from {field.minimum}" + (f" to {field.maximum}" if field.maximum else "")
+        default = "" if field.default is None else f"`{json.dumps(field.default)}`"
+        return f"`{field.name}`", kind, "required" if field.required else default, field.help
+
+    return _table((noun, "Type", "Default", "Meaning"), map(row, fields))
+
+
+def _tool(operation: Operation) -> Iterator[str]:
+    tool = operation.tool
+    yield f"### `{tool.name}`" + ("\n" if tool.profile == "read" else f" ({tool.profile})\n")
+    yield f"{tool.description}\n"
+    yield _fields("Argument", tool.arguments)
+    yield (
+        f"Returns {', '.join(f'`{key}`' for key in tool.result_keys)}.\n"
+        if tool.result_keys
+        else ""
+    )
+
+
+def render() -> str:
+    operations = [*toolsets.reading(["all"]), *toolsets.writing(), *admin.OPERATIONS]
+    blocks = [_INTRODUCTION]
+    blocks += (block for context in commands() for block in _command(context))
+    blocks.append("## MCP tools\n")
+    blocks += (block for operation in operations for block in _tool(operation))
+    blocks += [_SETTINGS, _fields("Setting", settings.FIELDS)]
+    return "\n".join(filter(None, blocks))
+
+
+if __name__ == "__main__":
+    sys.stdout.buffer.write(render().encode())

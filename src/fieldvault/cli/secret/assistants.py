@@ -1,0 +1,162 @@
+"""The commands that stand between secrets and an assistant."""
+
+import json
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from fieldvault.cli.secret.console import Lenient, new_passphrase, passphrase_prompt, say, warn
+from fieldvault.core.errors import BadInput
+from fieldvault.core.terminal import printable
+from fieldvault.guard.agent import client
+from fieldvault.guard.hooks import install
+from fieldvault.guard.hooks.adapters import ADAPTERS
+from fieldvault.guard.hooks.protocol import Adapter
+from fieldvault.guard.redact.placeholders import PLACEHOLDER
+from fieldvault.guard.store import keys
+from fieldvault.guard.store.folder import Folder
+from fieldvault.guard.store.values import SecretStore
+from fieldvault.schemas.settings import load_settings
+
+if TYPE_CHECKING:
+    from fieldvault.guard.redact.conceal import Concealer
+
+_NOT_FOUND, _NOT_EXECUTABLE = 127, 126  # as a shell reports them
+
+_global_option = click.option(
+    "-g", "--global", "for_user", is_flag=True, help="In your home folder, not in this project."
+)
+_assistant_option = click.option(
+    "-a",
+    "--assistant",
+    "names",
+    type=click.Choice([*ADAPTERS, "all"]),
+    multiple=True,
+    help="Which assistant; may be repeated.",
+)
+
+
+def _adapters(names: tuple[str, ...]) -> list[Adapter]:
+    return [adapter for name, adapter in ADAPTERS.items() if name in names or "all" in names]
+
+
+@click.command("install", cls=Lenient)
+@_global_option
+@_assistant_option
+def install_command(for_user: bool, names: tuple[str, ...]) -> None:
+    """Register the hooks, with Claude Code by default, and create the vault if there is none."""
+    root = Path.home() if for_user else Path.cwd()
+    fail_closed = load_settings().values["secrets.fail_closed"]
+    adapters = _adapters(names or ("claude",))
+    for path, count in install.install(adapters, root, fail_closed):
+        say(
+            f"registered {count} hook(s) in {path}"
+            if count
+            else f"hooks already registered in {path}"
+        )
+    if ADAPTERS["codex"] in adapters:
+        say("note: Codex CLI skips a new hook until you trust it in /hooks.")
+    for assistant, path, state in install.registrations():
+        if state == "old":
+            warn(f"{path} has older hooks for {assistant}; run `vaultmcp install` for it too.")
+    folder = Folder.current()
+    try:
+        keys.create_vault(folder, new_passphrase)
+    except BadInput as error:
+        say(f"note: secrets will be masked but not stored, because {error}")
+    if folder.wrapped_key.exists():
+        say("note: the key is not in a keychain, so hooks need `vaultmcp unlock` or VAULTMCP_KEY.")
+
+
+@click.command("uninstall")
+@_global_option
+@_assistant_option
+def uninstall_command(for_user: bool, names: tuple[str, ...]) -> None:
+    """Remove the hooks, from every assistant by default. The vault stays."""
+    root = Path.home() if for_user else Path.cwd()
+    changes = install.uninstall(_adapters(names or ("all",)), root)
+    for path, count in changes:
+        say(f"removed {count} hook(s) from {path}")
+    if not changes:
+        say(f"no hooks registered under {root}")
+
+
+@click.command("hook", cls=Lenient)
+@click.argument("assistant", default="")
+def hook_command(assistant: str) -> None:
+    """Answer one event on standard input. Assistants run this."""
+    sys.exit(client.hook(assistant))
+
+
+def _concealer(context: str, *, needs_key: bool = False) -> "Concealer":
+    from fieldvault.guard.detect import detector_for
+    from fieldvault.guard.redact.conceal import Concealer
+    from fieldvault.guard.redact.known_values import KnownValues
+
+    folder, known = Folder.current(), None
+    try:
+        key = keys.find_key(folder, lenient=True, ask=passphrase_prompt())
+        known = KnownValues(SecretStore(folder, key.master), key.passphrase)
+    except keys.Locked as error:
+        if needs_key:
+            raise
+        if folder.is_initialized():
+            warn(f"{error} Stored values are not searched for.")
+    return Concealer(detector_for(load_settings()), known, context)
+
+
+@click.command("run", context_settings={"allow_interspersed_args": False})
+@click.argument("command", nargs=-1, required=True)
+def run_command(command: tuple[str, ...]) -> None:
+    """Run COMMAND with each [vault:ALIAS] resolved, and hide secrets in its output.
+
+    Placeholders work in arguments, in environment variables and in the script of `bash -c`.
+    """
+    from fieldvault.guard.redact.run import resolve, run
+
+    aliases = dict.fromkeys(PLACEHOLDER.findall(" ".join(command)))
+    fail_closed = load_settings().values["secrets.fail_closed"]
+    concealer = _concealer("run", needs_key=bool(aliases) or fail_closed)
+    in_variables = PLACEHOLDER.findall(" ".join(os.environ.values()))
+    aliases |= dict.fromkeys(alias for alias in in_variables if alias in concealer.values)
+    values = {
+        alias: concealer.known.store.get(alias, "run") for alias in aliases if concealer.known
+    }
+    resolved, environment = resolve(command, os.environ, values)
+    try:
+        status = run(resolved, environment, concealer)
+    except BrokenPipeError:
+        raise
+    except OSError as error:  # its file name is the resolved one, which may hold a value
+        click.echo(printable(f"  error: {command[0]}: {error.strerror}"), err=True)
+        status = _NOT_FOUND if isinstance(error, FileNotFoundError) else _NOT_EXECUTABLE
+    if concealer.failure:
+        warn(f"new secrets were masked, and not stored: {concealer.failure}")
+    sys.exit(status)
+
+
+@click.command("scan")
+@click.argument("paths", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@click.pass_context
+def scan_command(context: click.Context, paths: tuple[Path, ...], as_json: bool) -> None:
+    """Report where files and transcripts hold secrets, without printing any. Exits 1 if so."""
+    from fieldvault.guard.redact.scan import scan
+
+    report = scan(paths, _concealer("scan"))
+    if as_json or getattr(context.obj, "json", False):
+        leaks = [leak._asdict() for leak in report.leaks]
+        click.echo(json.dumps({**report._asdict(), "leaks": leaks}, indent=2))
+    else:
+        for path, line, secret in report.leaks:
+            click.echo(printable(f"{path}:{line}: {secret}"))
+        for path, reason in report.skipped.items():
+            warn(f"skipped {path}: {reason}")
+        click.echo(f"  {len(report.leaks)} leak(s) in {report.files} file(s) searched", err=True)
+    sys.exit(1 if report.leaks else 0)
+
+
+COMMANDS = (install_command, uninstall_command, hook_command, run_command, scan_command)

@@ -1,0 +1,94 @@
+"""`vault sources`: the folders that a store remembers."""
+
+import os
+from collections import Counter
+from typing import Any
+
+import click
+
+from fieldvault.cli.base import Group, Session, json_option, pass_session
+from fieldvault.cli.console import print_json
+from fieldvault.cli.store.building import print_result
+from fieldvault.core.errors import BadInput, NotFound
+from fieldvault.core.terminal import printable
+from fieldvault.pipeline.build import build
+from fieldvault.pipeline.sources import inputs, kept_documents
+from fieldvault.pipeline.sources.roots import effective_sources, remember
+from fieldvault.pipeline.store.lock import build_lock
+from fieldvault.schemas.settings import absolute
+
+
+@click.group("sources", cls=Group)
+def sources_command() -> None:
+    """List, add or remove the folders that are indexed."""
+
+
+@sources_command.command("list")
+@json_option
+@pass_session
+def list_sources(session: Session) -> None:
+    """Show each source, and the documents that are kept although their files are gone."""
+    store = session.settings.store
+    seen = inputs.last_seen(store)
+    kept = Counter(entry.source for entry in kept_documents.kept_entries(store))
+    rows: list[dict[str, Any]] = [
+        source._asdict()
+        | {
+            "available": os.path.isdir(source.path),
+            "documents": kept.pop(source.path, 0) or len(seen.get(source.path, ())),
+        }
+        for source in effective_sources(session.settings)
+    ]
+    rows += [
+        {"path": path, "origin": "kept", "available": False, "documents": count}
+        for path, count in sorted(kept.items())
+    ]
+    if session.json:
+        print_json(rows)
+        return
+    for row in rows:
+        remarks = [f"{row['documents']:,} documents", row["origin"]]
+        remarks += [] if row["available"] else ["unavailable"]
+        remarks += [] if row.get("redact", True) else ["not redacted"]
+        click.echo(printable(f"{row['path']}  ({', '.join(remarks)})"))
+    if not rows:
+        click.echo("No sources. Add one with `vault index DIR`.")
+
+
+@sources_command.command("add")
+@click.argument("folders", nargs=-1, required=True, metavar="DIR...")
+@json_option
+@pass_session
+def add_sources(session: Session, folders: tuple[str, ...]) -> None:
+    """Remember folders, and index them."""
+    print_result(build(session.settings, folders=folders))
+
+
+@sources_command.command("remove")
+@click.argument("folders", nargs=-1, required=True, metavar="DIR...")
+@json_option
+@pass_session
+def remove_sources(session: Session, folders: tuple[str, ...]) -> None:
+    """Forget sources and their documents, kept ones too. No file of theirs is touched."""
+    settings, store = session.settings, session.settings.store
+    names = {name for folder in folders for name in (folder, str(absolute(folder)))}
+    with build_lock(store):
+        remembered = store.sources()
+        kept = [entry for entry in kept_documents.kept_entries(store) if entry.source in names]
+        known = {entry.source for entry in kept} | {source.path for source in remembered}
+        for folder in folders:
+            if not {folder, str(absolute(folder))} & known:
+                raise NotFound(f"{folder} is not a source.", hint="See `vault sources list`.")
+        remember(store, [source for source in remembered if source.path not in names])
+        try:
+            for source in effective_sources(settings):
+                if source.path in names:
+                    raise BadInput(
+                        f"{source.path} would come back, for {source.origin} names it.",
+                        hint="Take it out there first.",
+                    )
+        except BadInput:
+            remember(store, remembered)
+            raise
+        kept_documents.release(store, kept)
+        print_result(build(settings, allow_shrink=True, embed=False))

@@ -1,0 +1,48 @@
+"""`vault worker`: help other processes' builds, through Luigi's central scheduler."""
+
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from fieldvault.cli.base import Command, Session, pass_session
+from fieldvault.core.terminal import notify
+
+_POLL_SECONDS = 0.1
+
+
+@click.command("worker", cls=Command)
+@click.option("--scheduler", metavar="URL", required=True, help="Where luigid listens.")
+@click.option("--idle", type=click.FloatRange(0), help="Exit after this many seconds without work.")
+@pass_session
+def worker_command(session: Session, scheduler: str, idle: float | None) -> None:
+    """Parse and embed for each `vault index --scheduler URL` on this store."""
+    from fieldvault.pipeline.dag import run, tasks
+    from fieldvault.pipeline.dag import scheduler as engine
+    from fieldvault.pipeline.dag.plan import PLAN
+
+    store = session.settings.store
+    engine.run_shared(scheduler, [], workers=1)  # fail now if nobody answers
+    notify(f"Waiting for builds of {store.root}.")
+    engine.Task.event_handler(engine.luigi.Event.SUCCESS)(
+        lambda task: notify(f"Done: {task.stage}")
+    )
+    joined: set[Path] = set()
+    last_work = time.monotonic()
+    while idle is None or time.monotonic() - last_work < idle:
+        for folder in {plan.parent for plan in store.root.glob(f"*/work-*/{PLAN}")} - joined:
+            joined.add(folder)
+            with suppress(FileNotFoundError):  # that build has ended
+                if folder.parent == store.cache:
+                    share = [*run.shared_shards(folder)]
+                else:
+                    share = [
+                        task
+                        for task in tasks.ParseAll(folder).batch_by_batch()
+                        if all(map(os.path.isdir, task.roots))
+                    ]
+                engine.run_shared(scheduler, share, workers=1)
+            last_work = time.monotonic()
+        time.sleep(_POLL_SECONDS)

@@ -1,0 +1,30 @@
+"""`vaultmcp` and `vault secret`, with VaultMCP's way of failing.
+
+`hook` and `get` run around every tool call, so they ask the agent before anything is imported.
+"""
+
+import os
+import sys
+
+from fieldvault.guard.agent import client
+
+
+def main() -> int:
+    return run("vaultmcp", sys.argv[1:])
+
+
+def run(program: str, arguments: list[str]) -> int:
+    if sys.stdin is None:  # the caller closed it
+        sys.stdin = open(os.devnull)  # noqa: SIM115
+    match arguments:
+        case ["hook"]:
+            return client.hook("")
+        case ["hook", assistant] if not assistant.startswith("-"):
+            return client.hook(assistant)
+        case ["get", alias] if not sys.stdout.isatty():
+            if (value := client.ask(client.folder_path(), "get", alias)) is not None:
+                sys.stdout.buffer.write(value)
+                return 0
+    from fieldvault.cli.secret.program import run_program
+
+    return run_program(program, arguments)

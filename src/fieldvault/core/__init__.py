@@ -1,0 +1,1 @@
+"""What every layer needs: errors, durable files, text, ids, dates, the terminal and start-up."""

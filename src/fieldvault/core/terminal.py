@@ -1,0 +1,34 @@
+"""Text on its way to a terminal, over streams that may be closed, broken or too narrow for it."""
+
+import io
+import os
+import re
+import sys
+
+
+def printable(text: str) -> str:
+    """Indexed text may hold escape sequences. A terminal is shown them, and obeys none."""
+    return re.sub(
+        "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]",
+        lambda control: ascii(control[0])[1:-1],
+        text,
+    )
+
+
+def notify(text: str) -> None:
+    """Anything that is not a result goes to stderr."""
+    print(printable(text), file=sys.stderr, flush=True)
+
+
+def make_output_tolerant() -> None:
+    for name in ("stdout", "stderr"):
+        stream = getattr(sys, name)
+        if stream is None:  # closed by whoever started us
+            setattr(sys, name, io.StringIO())
+        elif hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="replace")
+
+
+def discard_stdout() -> None:
+    """After a broken pipe, which Python would otherwise report again as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

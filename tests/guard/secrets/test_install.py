@@ -1,0 +1,115 @@
+import json
+import os
+import stat
+import subprocess
+
+import pytest
+
+from fieldvault.assistants.editor import launcher_command, read_settings, write_settings
+from fieldvault.guard.hooks.install import registrations
+from fieldvault.guard.store.folder import Folder
+from tests.guard.secrets.support import after, token, vaultmcp
+
+OTHER = {"type": "command", "command": "lint --skip vaultmcp"}
+OLD = {"type": "command", "command": "/Program Files/go/bin/vaultmcp hook"}
+
+
+@pytest.fixture
+def file(project):
+    (project / ".claude").mkdir()
+    return project / ".claude" / "settings.json"
+
+
+def states():
+    return {(found.assistant, found.state) for found in registrations()}
+
+
+def test_install_merges_replaces_the_old_program_and_is_undone_by_uninstall(file):
+    own = {"z": "é", "permissions": {"deny": ["Bash(rm:*)"]}}
+    file.write_text(json.dumps({**own, "hooks": {"PreToolUse": [{"hooks": [OTHER, OLD]}]}}))
+    file.with_name("settings.local.json").write_text(
+        json.dumps({"hooks": {"PostToolUse": [{"hooks": [OLD]}]}})
+    )
+    assert states() == {("claude", "old")}
+    assert vaultmcp("install").out.startswith(f"  registered 4 hook(s) in {file}\n")
+    assert states() == {("claude", "ours")}
+    installed = file.read_bytes()
+    assert "hooks already registered" in vaultmcp("install").out
+    assert file.read_bytes() == installed
+    vaultmcp("uninstall")
+    expected = {**own, "hooks": {"PreToolUse": [{"hooks": [OTHER]}]}}
+    assert list(json.loads(file.read_bytes()).items()) == list(expected.items())
+
+
+def test_install_makes_a_vault_so_that_the_registered_command_works_at_once(file, passphrase):
+    vaultmcp("install")
+    assert Folder.current().is_initialized()
+    command = json.loads(file.read_text())["hooks"]["PostToolUse"][0]["hooks"][0]["command"]
+    event = json.dumps(after("Bash", token())).encode()
+    done = subprocess.run(command, shell=True, input=event, capture_output=True, env=os.environ)
+    assert b"[vault:GITHUB_TOKEN]" in done.stdout
+
+
+def test_a_moved_program_is_noticed_and_repaired(file):
+    vaultmcp("install")
+    file.write_text(file.read_text().replace("/vaultmcp hook", "/gone/vaultmcp hook"))
+    assert states() == {("claude", "stale")}
+    vaultmcp("install")
+    assert states() == {("claude", "ours")}
+
+
+def test_each_assistant_gets_its_own_file_and_shape(home, workspace):
+    workspace.configure("[secrets]\nfail_closed = true\n")
+    vaultmcp("install", "-g", "--assistant", "all")
+    assert states() == {(name, "ours") for name in ("claude", "cursor", "codex", "gemini", "grok")}
+    command = launcher_command("vaultmcp", "hook")
+    cursor = read_settings(home / ".cursor/hooks.json")
+    assert cursor["version"] == 1
+    assert cursor["hooks"]["preToolUse"] == [
+        {"command": command, "timeout": 60, "failClosed": True}
+    ]
+    gemini = read_settings(home / ".gemini/settings.json")["hooks"]
+    assert gemini["BeforeTool"][0]["hooks"][0]["timeout"] == 60_000
+    vaultmcp("uninstall", "--global")
+    assert states() == set()
+
+
+@pytest.mark.parametrize(
+    "text",
+    ['{"a": 1,}', '// note\n{"a": 1}', "[]", '{"a": 1, "a": 2}', '{"hooks": {"BeforeTool": 1}}'],
+)
+def test_settings_that_cannot_be_kept_whole_are_refused_and_nothing_is_written(project, text):
+    (project / ".gemini").mkdir()
+    (file := project / ".gemini/settings.json").write_text(text)
+    assert "was left as it is" in vaultmcp("install", "-a", "all", status=1).err
+    assert file.read_text() == text
+    assert [folder.name for folder in project.iterdir()] == [".gemini"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_settings_are_read_however_an_editor_saved_them(file, encoding):
+    file.write_text('{"é": 1}', encoding)
+    assert read_settings(file) == {"é": 1}
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs links and modes")
+def test_a_linked_settings_file_keeps_its_link_mode_indent_and_line_ends(file, home):
+    (real := home / "dotfiles.json").write_bytes(b'{\r\n\t"a": "\\ud800"\r\n}')
+    real.chmod(0o644)
+    file.symlink_to(real)
+    assert write_settings(file, read_settings(file) | {"b": 2})
+    assert real.read_bytes() == b'{\r\n\t"a": "\\ud800",\r\n\t"b": 2\r\n}\r\n'
+    assert (file.is_symlink(), stat.S_IMODE(real.stat().st_mode)) == (True, 0o644)
+
+
+def test_a_release_binary_of_the_old_program_is_replaced(file):
+    old = {"type": "command", "command": "/opt/vaultmcp-linux-amd64 hook"}
+    file.write_text(json.dumps({"hooks": {"PreToolUse": [{"hooks": [old]}]}}))
+    vaultmcp("install")
+    assert "amd64" not in file.read_text()
+
+
+def test_new_settings_get_the_modes_that_vaultmcp_gave_them(home):
+    vaultmcp("install", "--global")
+    made = (home / ".claude", home / ".claude/settings.json")
+    assert [path.stat().st_mode & 0o777 for path in made] == [0o750, 0o600]

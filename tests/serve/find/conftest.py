@@ -1,0 +1,69 @@
+import pytest
+
+from fieldvault.pipeline import embed
+from fieldvault.schemas.settings import load_settings
+from fieldvault.serve.search.semantic.encoder import Encoder
+from fieldvault.serve.search.semantic.models import ModelUnavailable, embedding_model
+from tests.serve.find.library import HISTORY, NOTES, Library
+
+
+@pytest.fixture(scope="session")
+def new_library(tmp_path_factory):
+    """Makes a library that outlives one test, and so cannot lean on the `home` fixture."""
+
+    def make(embedding):
+        folder = tmp_path_factory.mktemp("library")
+        (folder / "config.toml").touch()
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("VAULT_CONFIG", str(folder / "config.toml"))
+            settings = load_settings(store=str(folder / "store"))
+        return Library(folder, settings.overriding({"embedding.enabled": embedding}))
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def model(new_library):
+    settings = new_library(True).settings
+    try:
+        embed.fetch_model(settings)
+    except ModelUnavailable as error:
+        pytest.skip(f"No embedding model: {error}")
+    return embedding_model(settings)
+
+
+@pytest.fixture(scope="session")
+def embedded(new_library, model):
+    return new_library(True).add(NOTES).add_history(HISTORY)
+
+
+@pytest.fixture(scope="session")
+def plain(new_library):
+    return new_library(False).add(NOTES).add_history(HISTORY)
+
+
+@pytest.fixture(params=["keyword", "hybrid", "semantic"])
+def find(request):
+    """The sample library's search, in each mode."""
+    library = request.getfixturevalue("plain" if request.param == "keyword" else "embedded")
+
+    def search(query, **arguments):
+        page = library.find(query, mode=request.param, **arguments)
+        assert page["mode"] == request.param
+        return page
+
+    return search
+
+
+@pytest.fixture
+def encoded(monkeypatch):
+    """Every text that the real model is given."""
+    texts = []
+    encode = Encoder.encode
+
+    def recording(self, text):
+        texts.extend(filter(None, [text]))
+        return encode(self, text)
+
+    monkeypatch.setattr(Encoder, "encode", recording)
+    return texts
