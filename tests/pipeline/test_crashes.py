@@ -20,8 +20,8 @@ from tests.pipeline.helpers import call, fenced, fill
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals and limits")
 # Tiny batches give a tiny vault child processes too.
 MAIN = """
-from fieldvault import cli
-from fieldvault.pipeline import plan
+from fieldvault.cli import main as cli
+from fieldvault.pipeline.dag import plan
 plan._BATCH_BYTES = 8000
 cli.main()
 """

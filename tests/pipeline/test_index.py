@@ -310,7 +310,7 @@ def test_workers_need_no_fork(workspace):
     fill(workspace, 4)
     script = (
         "import multiprocessing; multiprocessing.set_start_method('spawn')\n"
-        "from fieldvault.pipeline import plan; plan._BATCH_BYTES = 4000\n"
+        "from fieldvault.pipeline.dag import plan; plan._BATCH_BYTES = 4000\n"
         "from fieldvault.cli.main import main; main()"
     )
     arguments = ["index", "--workers", "2", workspace.notes]

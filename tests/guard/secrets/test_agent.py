@@ -138,5 +138,6 @@ def test_a_hook_call_that_the_agent_answers_imports_next_to_nothing(locked):
         "fieldvault.guard",
         "fieldvault.guard.agent",
         "fieldvault.guard.agent.client",
+        "fieldvault.compat",
         "fieldvault.compat.vaultmcp",
     }

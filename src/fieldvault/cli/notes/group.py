@@ -33,6 +33,9 @@ COMMANDS = {
     for module, names in _MODULES.items()
     for name in names.split()
 }
+_READING_MODULES = tuple(
+    f"fieldvault.cli.notes.{name}:" for name in ("search", "listing", "lint", "query_log")
+)
 _NEED_VECTORS = ("semantic-search", "search-chunks", "search-with-context")
 
 
@@ -97,7 +100,7 @@ def _use(session: Session, root: str | None) -> None:
     if root:
         session.location |= {"vault": root}
     name = click.get_current_context().invoked_subcommand or ""
-    if COMMANDS.get(name, "").startswith("fieldvault.serve.") and session.settings.notes_root:
+    if COMMANDS.get(name, "").startswith(_READING_MODULES) and session.settings.notes_root:
         session.vault = _FreshVault(session.settings, name)
 
 
