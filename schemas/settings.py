@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from fieldvault.core.errors import BadInput
+from fieldvault.schemas.environment import variable
 from fieldvault.schemas.fields import Field, check_all
 from fieldvault.schemas.store import NOTES_STORE, Store, data_folder
 
@@ -60,7 +61,7 @@ def absolute(path: str | Path) -> Path:
 
 
 def settings_file() -> Path:
-    if named := os.environ.get("VAULT_CONFIG"):
+    if named := variable("VAULT_CONFIG"):
         return absolute(named)
     import platformdirs
 
@@ -73,16 +74,16 @@ def load_settings(
     """The arguments are the flags of the same names. Any of them outranks all three variables."""
     file = settings_file()
     values = _read(file)
-    if embed := os.environ.get("VAULT_EMBED"):
+    if embed := variable("VAULT_EMBED"):
         values["embedding.enabled"] = embed.lower() not in ("0", "false", "no", "off")
     if not (store or db or vault):
-        store, db, vault = map(os.environ.get, ("VAULT_STORE", "VAULT_DB", "VAULT_DIR"))
+        store, db, vault = map(variable, ("VAULT_STORE", "VAULT_DB", "VAULT_DIR"))
     notes_root = absolute(vault) if vault else None
     database = absolute(db) if db else None
     if store:
         root = absolute(store)
     elif notes_root:
-        root = absolute(os.environ.get("VAULT_CACHE_DIR") or notes_root / NOTES_STORE)
+        root = absolute(variable("VAULT_CACHE_DIR") or notes_root / NOTES_STORE)
     elif database:
         root = Path(f"{database}.fieldvault")
     elif values["store"]:
@@ -94,7 +95,7 @@ def load_settings(
 
 def _read(file: Path) -> dict[str, Any]:
     if not file.exists():
-        if os.environ.get("VAULT_CONFIG"):
+        if variable("VAULT_CONFIG"):
             raise BadInput(f"VAULT_CONFIG names {file}, which does not exist.")
         return check_all(FIELDS, {})
     import tomllib
