@@ -7,9 +7,9 @@ import click
 
 # The only internal names that tests/release knows: mend them when a module moves.
 ROOTS = {
-    "vault": "fieldvault.cli:vault_command",
-    "claude-code-vault": "fieldvault.notes_cli:launcher_command",
-    "vaultmcp": "fieldvault.guard.cli:secret_command",
+    "vault": "fieldvault.cli.main:vault_command",
+    "claude-code-vault": "fieldvault.cli.notes.group:launcher_command",
+    "vaultmcp": "fieldvault.cli.secret:secret_command",
     "command-vault": "command_vault.server:server_command",
 }
 
