@@ -1,4 +1,9 @@
-PYTHON ?= python3
+# The first Python that Luigi supports. If there is none, uv fetches one.
+PYTHON ?= $(shell for name in python3 python3.13 python3.12 python3.11; do \
+	$$name -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))' 2> /dev/null \
+	&& echo $$name && break; done)
+SUPPORTED := '>=3.11,<3.14'
+UV ?= $(or $(shell command -v uv),.uv/bin/uv)
 BIN := .venv/bin
 STORE := snapshots
 VAULT := $(BIN)/vault --store $(STORE)
@@ -10,11 +15,15 @@ SHRINK := $(if $(WRITEUPS),,--allow-shrink)
 export VAULT_EMBED ?= 0
 BENCHMARKS ?= builds queries parser history hooks writes retrieval embedding scale notes web picker
 
-.PHONY: all rebuild test lint soak bench reference lock
+.PHONY: all install rebuild test lint soak bench reference lock
 
 all: .venv/installed
 	$(SOURCE) $(INDEX) $(SHRINK) > /dev/null
 	@echo; echo "Try: $(VAULT) search nmap"
+
+install: $(UV)
+	$(UV) tool install --quiet --python $(SUPPORTED) --reinstall-package fieldvault .
+	@echo "Installed in $$($(UV) tool dir --bin). Next: vault setup"
 
 rebuild: .venv/installed
 	$(SOURCE) $(INDEX) $(SHRINK) --rebuild > /dev/null
@@ -38,16 +47,20 @@ bench: .venv/installed
 reference: .venv/installed
 	$(BIN)/python -m fieldvault.cli.reference > docs/reference.md
 
-# Needs uv. The lock holds names, versions and hashes for every platform, and no addresses.
-lock:
-	uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header \
+# The lock holds names, versions and hashes for every platform, and no addresses.
+lock: $(UV)
+	$(UV) pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header \
 		--no-annotate --extra dev pyproject.toml --output-file requirements.lock
 
 .venv/installed: requirements.lock pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(0 if (3, 11) <= sys.version_info < (3, 14) else \
-		"Fieldvault needs Python 3.11 to 3.13. Name one, as in: make PYTHON=python3.13")'
-	$(PYTHON) -m venv .venv
+	@# Debian's Python makes no environment until python3-venv is installed, so uv stands in there too.
+	$(if $(PYTHON),$(PYTHON) -m venv .venv ||) { $(MAKE) $(UV) && \
+		$(UV) venv --quiet --clear --seed --python $(SUPPORTED) .venv; }
 	$(BIN)/python -m pip install --quiet --require-hashes --no-deps -r requirements.lock
 	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --editable .
 	$(BIN)/python -m compileall -q schemas guard serve pipeline author src
 	touch $@
+
+.uv/bin/uv:
+	python3 -m pip install --quiet --target .uv uv || { python3 -m venv .uv && .uv/bin/pip install --quiet uv; } \
+		|| { echo "Install uv, or Python 3.11 to 3.13 with pip and venv, and try again." >&2; exit 1; }
