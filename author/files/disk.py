@@ -7,9 +7,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from types import TracebackType
 
-from fieldvault.core.durable import sync
+from fieldvault.core.durable import locked, rewriting, sync
 from fieldvault.core.errors import BadInput, VaultError
-from fieldvault.core.shared_files import locked, rewriting
 from fieldvault.schemas.store import data_folder
 
 LOCK_TIMEOUT_SECONDS = 60

@@ -10,7 +10,6 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from fieldvault.author.hooks.presence import has_notes_folder, has_server
 from fieldvault.author.hooks.transcript import as_object, open_transcript, tool_uses
 
 OFF_SWITCH = "CLAUDE_VAULT_HOOK_DISABLE"
@@ -47,7 +46,11 @@ def gate_subagent(event: Event) -> None:
     recent = islice(tool_uses(transcript), lookback)
     if any(name.startswith("vault_") or "__vault_" in name for name, _ in recent):
         return
-    project = os.environ.get("CLAUDE_PROJECT_DIR") or str(event.get("cwd") or os.getcwd())
+    from pathlib import Path
+
+    from fieldvault.assistants.project import has_notes_folder, has_server
+
+    project = Path(os.environ.get("CLAUDE_PROJECT_DIR") or str(event.get("cwd") or os.getcwd()))
     # Notes with no server in sight may still be served, by a plugin say. That earns one denial:
     # more would trap an assistant that has no vault tool to call.
     if has_server(project) or (

@@ -4,11 +4,12 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+from fieldvault.assistants.installer import apply_all
+from fieldvault.assistants.project import ProjectServer
 from fieldvault.author.edit.splice import splice
 from fieldvault.author.files.disk import Transaction
 from fieldvault.author.files.paths import check_new_id
 from fieldvault.author.project import templates
-from fieldvault.author.project.registration import Registration
 from fieldvault.core.edits import Edit
 from fieldvault.core.errors import BadInput
 from fieldvault.core.text import decode
@@ -30,9 +31,10 @@ def initialise(repository: Path, root: Path, project: str) -> Scaffold:
         raise BadInput(
             f"A folder named {project} is hidden, and would not be indexed.", "Name the project."
         )
-    registration = Registration(repository)
-    if root == absolute(repository / "vault"):  # the default yields to the vault in use
-        root = registration.vault() or root
+    server = ProjectServer(repository, root)
+    served = server.served()  # a file that does not parse stops us here, before any write
+    if root == absolute(repository / "vault"):  # the default yields to the folder in use
+        root = server.notes = served or root
     folder = root / project
     if absolute(folder) != folder:
         raise BadInput(f"{folder} is behind a symbolic link, and would not be indexed.")
@@ -48,8 +50,8 @@ def initialise(repository: Path, root: Path, project: str) -> Scaffold:
                 disk.make_folder(path)
         if _ignore_cache(disk, repository / ".gitignore"):
             changed.append(repository / ".gitignore")
-        if registration.register(root):
-            changed.append(registration.file)
+        if apply_all([server])[0].is_edit:
+            changed.append(server.file)
     return Scaffold(folder, existed, changed)
 
 

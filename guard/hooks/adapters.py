@@ -3,8 +3,6 @@
 from fieldvault.guard.hooks import claude, codex, cursor, gemini, grok
 from fieldvault.guard.hooks.protocol import Adapter, Json
 
-ADAPTERS = {each.ADAPTER.name: each.ADAPTER for each in (claude, cursor, codex, gemini, grok)}
-
 
 def adapter_for(payload: Json, named: str) -> Adapter:
     """The event outranks the name, since Cursor and Grok Build also run other assistants' hooks."""

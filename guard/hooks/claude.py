@@ -17,16 +17,6 @@ _KINDS: dict[str, ToolKind] = {
 }
 
 
-def entries(command: str, fail_closed: bool) -> dict[str, list[Json]]:
-    return protocol.grouped(
-        ("PreToolUse", "PostToolUse", "PostToolUseFailure"),
-        "UserPromptSubmit",
-        command=command,
-        timeout=protocol.TIMEOUT_SECONDS,
-        **({"onFailure": "block"} if fail_closed else {}),
-    )
-
-
 def read(payload: Json) -> Event | None:
     if not (stage := _STAGES.get(payload.get("hook_event_name", ""))):
         return None
@@ -52,11 +42,4 @@ def reply(event: Event, outcome: Outcome) -> Json:
     return protocol.present(hookSpecificOutput=output, systemMessage=outcome.warning)
 
 
-ADAPTER = protocol.Adapter(
-    "claude",
-    "Claude Code",
-    (".claude/settings.json", ".claude/settings.local.json"),
-    entries,
-    read,
-    reply,
-)
+ADAPTER = protocol.Adapter(read, reply)

@@ -8,15 +8,6 @@ from fieldvault.guard.hooks.protocol import Event, Json, Outcome
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:Add File|Update File|Move to): (.+?)\s*$", re.MULTILINE)
 
 
-def entries(command: str, fail_closed: bool) -> dict[str, list[Json]]:
-    return protocol.grouped(
-        ("PreToolUse", "PostToolUse"),
-        "UserPromptSubmit",
-        command=f"{command} codex",  # its events look like Claude Code's
-        timeout=protocol.TIMEOUT_SECONDS,
-    )
-
-
 def read(payload: Json) -> Event | None:
     event = claude.read(payload)
     if event and event.tool == "apply_patch":
@@ -35,6 +26,4 @@ def reply(event: Event, outcome: Outcome) -> Json:
     return answer
 
 
-ADAPTER = protocol.Adapter(
-    "codex", "Codex CLI", (".codex/hooks.json",), entries, read, reply, rewrites=False
-)
+ADAPTER = protocol.Adapter(read, reply, rewrites=False)

@@ -20,11 +20,6 @@ _STAGES: dict[str, Stage] = {
 _KINDS: dict[str, ToolKind] = {"Shell": "shell", "Write": "write"}
 
 
-def entries(command: str, fail_closed: bool) -> dict[str, list[Json]]:
-    handler = {"command": command, "timeout": protocol.TIMEOUT_SECONDS, "failClosed": fail_closed}
-    return {event: [handler] for event in _STAGES}
-
-
 def read(payload: Json) -> Event | None:
     name = payload.get("hook_event_name", "")
     if name == "beforeShellExecution":  # `preToolUse` covers it, but a user may have wired it up
@@ -57,15 +52,4 @@ def reply(event: Event, outcome: Outcome) -> Json:
     return protocol.present(updated_mcp_tool_output=outcome.result, additional_context=context)
 
 
-ADAPTER = protocol.Adapter(
-    "cursor",
-    "Cursor",
-    (".cursor/hooks.json",),
-    entries,
-    read,
-    reply,
-    rewrites=False,
-    through_run=True,
-    required_settings={"version": 1},
-    silence="{}",
-)
+ADAPTER = protocol.Adapter(read, reply, rewrites=False, through_run=True, silence="{}")

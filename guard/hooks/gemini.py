@@ -12,13 +12,6 @@ _KINDS: dict[str, ToolKind] = {
 _NOT_AN_ERROR = "the tool did run. This is its result, with its secrets replaced."
 
 
-def entries(command: str, fail_closed: bool) -> dict[str, list[Json]]:
-    milliseconds = 1000 * protocol.TIMEOUT_SECONDS
-    return protocol.grouped(
-        ("BeforeTool", "AfterTool"), "BeforeAgent", command=command, timeout=milliseconds
-    )
-
-
 def read(payload: Json) -> Event | None:
     if not (stage := STAGES.get(payload.get("hook_event_name", ""))):
         return None
@@ -48,6 +41,4 @@ def reply(event: Event, outcome: Outcome) -> Json:
     )
 
 
-ADAPTER = protocol.Adapter(
-    "gemini", "Gemini CLI", (".gemini/settings.json",), entries, read, reply, through_run=True
-)
+ADAPTER = protocol.Adapter(read, reply, through_run=True)

@@ -18,15 +18,6 @@ _KINDS: dict[str, ToolKind] = {
 }
 
 
-def entries(command: str, fail_closed: bool) -> dict[str, list[Json]]:
-    return protocol.grouped(
-        ("PreToolUse", "PostToolUse"),
-        "UserPromptSubmit",
-        command=command,
-        timeout=protocol.TIMEOUT_SECONDS,
-    )
-
-
 def read(payload: Json) -> Event | None:
     if not (stage := _STAGES.get(str(payload.get("hookEventName")).replace("_", "").lower())):
         return None
@@ -47,6 +38,4 @@ def reply(event: Event, outcome: Outcome) -> Json:
     return claude.reply(event._replace(stage="after") if event.stage == "shown" else event, outcome)
 
 
-ADAPTER = protocol.Adapter(
-    "grok", "Grok Build", (".grok/hooks/fieldvault.json",), entries, read, reply
-)
+ADAPTER = protocol.Adapter(read, reply)

@@ -3,7 +3,7 @@
 import json
 import re
 
-from fieldvault.assistants.editor import launcher_command
+from fieldvault.assistants.programs import launcher_command
 from fieldvault.core.errors import BadInput, VaultError
 from fieldvault.guard.hooks import write_back
 from fieldvault.guard.hooks.protocol import Adapter, Event, Outcome

@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple
 
 Json = dict[str, Any]
-TIMEOUT_SECONDS = 60
 
 Stage = Literal[
     "prompt",  # the user's prompt is about to be sent
@@ -39,15 +38,12 @@ class Outcome(NamedTuple):
 
 
 class Adapter(NamedTuple):
-    name: str
-    title: str
-    settings_files: tuple[str, ...]  # under a project or the home folder; we write the first
-    entries: Callable[[str, bool], dict[str, list[Json]]]  # from our command and `fail_closed`
+    """One assistant's side of a hook call: how to read its event, and how to word a reply."""
+
     read: Callable[[Json], Event | None]
     reply: Callable[[Event, Outcome], Json]
     rewrites: bool = True  # can change a command without also approving it
     through_run: bool = False  # commands with secrets go through `vaultmcp run`
-    required_settings: Mapping[str, Any] = {}
     silence: str = ""  # what it wants to read when there is nothing to say
 
 
@@ -66,15 +62,6 @@ def tool_event(
     files = tuple(path for path in paths if isinstance(path, str) and path)
     kind = kinds.get(tool, "mcp" if is_mcp else "other")
     return Event(stage, tool, kind, arguments, content, str(cwd or ""), files)
-
-
-def grouped(
-    tool_events: tuple[str, ...], prompt_event: str, **handler: object
-) -> dict[str, list[Json]]:
-    """Settings in Claude Code's shape, which all but Cursor share."""
-    hooks = [{"type": "command", **handler}]
-    entries = {event: [{"matcher": ".*", "hooks": hooks}] for event in tool_events}
-    return {**entries, prompt_event: [{"hooks": hooks}]}
 
 
 def present(**members: Any) -> Json:

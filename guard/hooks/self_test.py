@@ -5,7 +5,7 @@ import os
 import subprocess
 import tempfile
 
-from fieldvault.assistants.editor import launcher_path
+from fieldvault.assistants.programs import launcher_path
 from fieldvault.core.errors import VaultError
 from fieldvault.guard.agent.client import PASSPHRASE_VARIABLE
 from fieldvault.guard.redact.placeholders import PLACEHOLDER

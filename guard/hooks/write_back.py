@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 from zlib import crc32
 
+from fieldvault.core.durable import rewriting
 from fieldvault.core.errors import VaultError
-from fieldvault.core.shared_files import rewriting
 from fieldvault.core.text import decode
 from fieldvault.guard.detect import MASK_PATTERN
 from fieldvault.guard.hooks.protocol import Event

@@ -5,9 +5,8 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from fieldvault.core.durable import write_json
+from fieldvault.core.durable import locked, write_json
 from fieldvault.core.errors import NewerFormat, VaultError
-from fieldvault.core.shared_files import locked
 from fieldvault.guard.agent.client import folder_path
 
 FORMAT = 1  # of every JSON file that we add

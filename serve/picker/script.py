@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from fieldvault.assistants.editor import launcher_path
+from fieldvault.assistants.programs import launcher_path
 from fieldvault.core.errors import BadInput
 from fieldvault.schemas.settings import absolute
 from fieldvault.serve.picker.quoting import quoted

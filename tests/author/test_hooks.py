@@ -9,8 +9,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from fieldvault.assistants.hooks import installed_hooks
 from fieldvault.author.hooks import main
-from fieldvault.author.hooks.install import installed_hooks
 
 SEARCH = "mcp__claude-code-vault__vault_search"
 SERVER = {"command": "claude-code-vault", "args": ["mcp"], "env": {"VAULT_DIR": "./docs"}}

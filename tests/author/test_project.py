@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from fieldvault.assistants.editor import launcher_path
+from fieldvault.assistants.programs import launcher_path
+from fieldvault.assistants.programs import notes_program as program
 from fieldvault.author.edit.markup import Markup
 from fieldvault.author.edit.splice import splice
 from fieldvault.author.edit.tidy import repairs
-from fieldvault.author.project.launcher import program
 from fieldvault.schemas.notes import TYPES
 
 

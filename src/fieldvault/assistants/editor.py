@@ -1,38 +1,83 @@
-"""Edits to an assistant's JSON settings, which belong to the user and not to us.
+"""Edits to an assistant's settings, in JSON or TOML, which belong to the user and not to us.
 
 Read a file with `read_settings`, change the dictionary, and give it to `write_settings`.
 """
 
 import json
 import os
-import shlex
-import sys
-import sysconfig
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import MutableMapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from fieldvault.core.durable import durable_write
+from fieldvault.core.durable import durable_write, rewriting
 from fieldvault.core.errors import BadInput
-from fieldvault.core.shared_files import rewriting
 
 Json = dict[str, Any]
 
 
+def refusal(path: Path, cause: str, hint: str = "Correct it, then try again.") -> BadInput:
+    return BadInput(f"{path} was left as it is, because {cause}.", hint)
+
+
 def read_settings(path: Path) -> Json:
-    """A missing or blank file is empty. One that cannot be kept whole is refused."""
-    try:
-        data = path.read_bytes()
-    except FileNotFoundError:
-        return {}
+    """Parse a file; a missing or blank one is empty. Refuses one that could not be kept whole."""
+    data, is_toml = _content(path), path.suffix == ".toml"
     try:
         text = data.decode(json.detect_encoding(data))
+        if is_toml:
+            import tomllib
+
+            return tomllib.loads(text)
         settings = json.loads(text, object_pairs_hook=_once_each) if text.strip() else {}
     except (ValueError, RecursionError) as error:
-        raise _refusal(path, f"it is not plain JSON ({error})") from None
+        raise refusal(path, f"it is not {'TOML' if is_toml else 'plain JSON'} ({error})") from None
     if not isinstance(settings, dict):
-        raise _refusal(path, "it is not a JSON object")
+        raise refusal(path, "it is not a JSON object")
     return settings
+
+
+def section(path: Path, settings: Json, key: str) -> Json:
+    """The object under `key`, such as `mcpServers`. If there is none, a new one, not attached."""
+    members = settings.get(key)
+    if not isinstance(members, dict | None):
+        raise refusal(path, f"its `{key}` is not an object")
+    return {} if members is None else members
+
+
+def render(path: Path, settings: Json) -> str:
+    """The file's new text, with its order of keys, its indent and its comments."""
+    before = _content(path)
+    if path.suffix == ".toml":
+        return _toml(path, before.decode(json.detect_encoding(before)), settings)
+    second_line = before.partition(b"\n")[2]
+    indent = second_line[: len(second_line) - len(second_line.lstrip(b" \t"))].decode() or "  "
+    return json.dumps(settings, indent=indent, ensure_ascii=False) + "\n"
+
+
+def write_settings(path: Path, settings: Json) -> bool:
+    """Save `settings`, keeping the line ends, the mode and any link. False if nothing differs."""
+    if settings == read_settings(path):
+        return False
+    text, newline = render(path, settings), "\r\n" if b"\r\n" in _content(path) else "\n"
+    target = Path(os.path.realpath(path))
+    target.parent.mkdir(mode=0o750, parents=True, exist_ok=True)
+    with (rewriting if target.exists() else durable_write)(target) as partial:
+        # The only characters that UTF-8 cannot hold are lone surrogates, which JSON escapes so.
+        partial.write_text(text, "utf-8", errors="backslashreplace", newline=newline)
+    return True
+
+
+def snippet(path: Path, settings: Json) -> str:
+    """`settings` in the language of `path`, for the user to paste into a file that we refused."""
+    return _toml(path, "", settings) if path.suffix == ".toml" else json.dumps(settings, indent=2)
+
+
+def _content(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return b""
 
 
 def _once_each(pairs: list[tuple[str, Any]]) -> Json:
@@ -44,120 +89,28 @@ def _once_each(pairs: list[tuple[str, Any]]) -> Json:
     return members
 
 
-def _refusal(path: Path, cause: str) -> BadInput:
-    return BadInput(f"{path} was left as it is, because {cause}.", "Correct it, then try again.")
+def _toml(path: Path, before: str, settings: Json) -> str:
+    import tomllib
+
+    import tomlkit
+
+    with suppress(ValueError, tomlkit.exceptions.TOMLKitError):
+        document = tomlkit.parse(before.replace("\r\n", "\n"))
+        _update(document, settings)
+        # Among dotted keys, tomlkit puts a new table where it captures the keys that follow.
+        emptied: Json = {key: {} for key, value in settings.items() if value == {}}
+        if emptied | tomllib.loads(document.as_string()) == settings:
+            return document.as_string()
+    hint = "Write its dotted keys as [tables], then try again."
+    raise refusal(path, "the edit would change other settings", hint)
 
 
-def write_settings(path: Path, settings: Json) -> bool:
-    """Keeps the order of keys, the indent, the line ends, the mode and any link.
-
-    Returns False, and touches nothing, if the file already says the same.
-    """
-    if settings == read_settings(path):
-        return False
-    target = Path(os.path.realpath(path))
-    before = target.read_bytes() if target.exists() else b""
-    second_line = before.partition(b"\n")[2]
-    indent = second_line[: len(second_line) - len(second_line.lstrip(b" \t"))].decode() or "  "
-    text = json.dumps(settings, indent=indent, ensure_ascii=False) + "\n"
-    target.parent.mkdir(mode=0o750, parents=True, exist_ok=True)
-    with (rewriting if target.exists() else durable_write)(target) as partial:
-        # The only characters that UTF-8 cannot hold are lone surrogates, which JSON escapes so.
-        newline = "\r\n" if b"\r\n" in before else "\n"
-        partial.write_text(text, "utf-8", errors="backslashreplace", newline=newline)
-    return True
-
-
-def section(path: Path, settings: Json, key: str) -> Json:
-    """The object under `key`, such as `mcpServers`, made if it is missing."""
-    if settings.get(key) is None:
-        settings[key] = {}
-    members = settings[key]
-    if not isinstance(members, dict):
-        raise _refusal(path, f"its `{key}` is not an object")
-    return members
-
-
-def hook_commands(path: Path, settings: Json) -> Iterator[tuple[str, str]]:
-    """Every event and command, whether handlers sit in groups (Claude Code) or not (Cursor)."""
-    for event, entries in section(path, dict(settings), "hooks").items():
-        for entry in entries if isinstance(entries, list) else []:
-            for handler in _handlers(entry) or [entry]:
-                if command := _command(handler):
-                    yield event, command
-
-
-def replace_hooks(
-    path: Path,
-    settings: Json,
-    is_replaced: Callable[[str], bool],
-    entries: Mapping[str, list[Json]],
-) -> None:
-    """Take out each handler whose command `is_replaced`, and add `entries`, by event.
-
-    New entries take the place of the first old one, so a second install changes nothing. With no
-    entries, this uninstalls.
-    """
-    had_hooks = bool(settings.get("hooks"))
-    if not (had_hooks or entries):
-        return
-    hooks = section(path, settings, "hooks")
-    for event in {**hooks, **entries}:
-        old = hooks.get(event) or []
-        if not isinstance(old, list):
-            if event in entries:
-                raise _refusal(path, f"its `hooks.{event}` is not a list")
-            continue  # Gemini CLI keeps switches beside the events
-        pending = list(entries.get(event, []))
-        new = []
-        for entry in old:
-            rest = _without(entry, is_replaced)
-            new += rest
-            if rest != [entry]:
-                new, pending = new + pending, []
-        if new + pending:
-            hooks[event] = new + pending
-        elif old:
-            del hooks[event]
-    if not hooks:
-        del settings["hooks"]
-
-
-def _without(entry: Any, is_replaced: Callable[[str], bool]) -> list[Any]:
-    if handlers := _handlers(entry):
-        kept = [handler for handler in handlers if not is_replaced(_command(handler))]
-        return [{**entry, "hooks": kept}] if kept else []
-    return [] if is_replaced(_command(entry)) else [entry]
-
-
-def _handlers(entry: Any) -> list[Any]:
-    handlers = entry.get("hooks") if isinstance(entry, dict) else None
-    return handlers if isinstance(handlers, list) else []
-
-
-def _command(handler: Any) -> str:
-    if not isinstance(handler, dict) or not isinstance(handler.get("command"), str):
-        return ""
-    arguments = handler.get("args")
-    if isinstance(arguments, list):  # such a handler runs without a shell
-        return shlex.join([handler["command"], *map(str, arguments)])
-    return str(handler["command"])
-
-
-def launcher_path(name: str) -> str:
-    """One of our programs, by its absolute path: an assistant seldom has the user's PATH."""
-    file = f"{name}.exe" if os.name == "nt" else name
-    schemes = (sysconfig.get_default_scheme(), sysconfig.get_preferred_scheme("user"))
-    folders = [
-        os.path.dirname(sys.executable),
-        *(sysconfig.get_path("scripts", s) for s in schemes),
-    ]
-    for folder in folders:
-        if (path := Path(folder, file)).is_file():
-            return path.absolute().as_posix()
-    raise BadInput(f"The program `{name}` is not installed beside {sys.executable}.")
-
-
-def launcher_command(name: str, *arguments: str) -> str:
-    """The same, as a line for a shell."""
-    return shlex.join([launcher_path(name), *arguments])
+def _update(table: MutableMapping[str, Any], values: Json) -> None:
+    """Make `table` equal `values` key by key, since replacing a table would drop its comments."""
+    for key in table.keys() - values.keys():
+        del table[key]
+    for key, value in values.items():
+        if isinstance(value, dict) and isinstance(table.get(key), MutableMapping):
+            _update(table[key], value)
+        elif table.get(key) != value:
+            table[key] = value

@@ -2,9 +2,12 @@
 
 import json
 import os
+import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from fieldvault.core.errors import VaultError
 
 TEMPORARY_SUFFIX = ".partial"
 
@@ -45,3 +48,31 @@ def durable_write(path: Path, mode: int = 0o600) -> Iterator[Path]:
 def write_json(path: Path, value: object) -> None:
     with durable_write(path) as partial:
         partial.write_text(json.dumps(value, indent=2) + "\n", encoding="utf-8")
+
+
+@contextmanager
+def locked(path: Path, seconds: float) -> Iterator[None]:
+    """Hold the lock file `path` against other processes, or give up after `seconds`."""
+    import filelock
+
+    private_folder(path.parent)
+    try:
+        held = filelock.FileLock(path, mode=0o600).acquire(seconds, poll_interval=0.01)
+    except filelock.Timeout:
+        raise VaultError(
+            f"Another program has held {path} for {seconds} seconds.",
+            hint="Nothing was written. Try again.",
+        ) from None
+    with held:
+        yield
+
+
+@contextmanager
+def rewriting(file: Path) -> Iterator[Path]:
+    """`durable_write` for a file of the user's, which keeps its mode and its owner."""
+    status = file.stat()
+    with durable_write(file, stat.S_IMODE(status.st_mode)) as partial:
+        yield partial
+        if hasattr(os, "chown"):
+            with suppress(OSError):  # only root may give a file away
+                os.chown(partial, status.st_uid, status.st_gid)

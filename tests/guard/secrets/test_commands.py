@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from fieldvault.assistants.editor import launcher_path
+from fieldvault.assistants.programs import launcher_path
 from fieldvault.guard.store.folder import Folder
 from tests.guard.secrets.support import PASSPHRASE, WORDS, bash, key_block, launch, token, vaultmcp
 

@@ -2,11 +2,13 @@ import json
 import os
 import stat
 import subprocess
+from pathlib import Path
 
 import pytest
 
-from fieldvault.assistants.editor import launcher_command, read_settings, write_settings
-from fieldvault.guard.hooks.install import registrations
+from fieldvault.assistants.editor import read_settings, write_settings
+from fieldvault.assistants.hooks import installed_guards
+from fieldvault.assistants.programs import launcher_command
 from fieldvault.guard.store.folder import Folder
 from tests.guard.secrets.support import after, token, vaultmcp
 
@@ -21,7 +23,7 @@ def file(project):
 
 
 def states():
-    return {(found.assistant, found.state) for found in registrations()}
+    return {(found.assistant.name, found.state) for found in installed_guards(Path.cwd())}
 
 
 def test_install_merges_replaces_the_old_program_and_is_undone_by_uninstall(file):

@@ -5,49 +5,45 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from fieldvault.assistants.servers import (
-    SERVER_NAME,
-    Client,
-    command_line,
-    known_clients,
-    servers_of,
-)
-from fieldvault.author.hooks.install import SCOPES, installed_hooks, settings_path
+from fieldvault.assistants.editor import read_settings, section
+from fieldvault.assistants.hooks import installed_guards, installed_hooks
+from fieldvault.assistants.programs import NOTES_LAUNCHER, command_line
+from fieldvault.assistants.servers import SERVER_NAME
+from fieldvault.assistants.table import Servers, mcp_clients
 from fieldvault.cli.doctor.finding import Finding, Subject, advice, ok, problem
 from fieldvault.core.errors import BadInput
-from fieldvault.guard.hooks.install import registrations
 from fieldvault.schemas.settings import absolute
 from fieldvault.schemas.store import Store
 from fieldvault.serve.failures import explain
 from fieldvault.serve.picker.script import is_ours
 
-_NOTES_LAUNCHER = "claude-code-vault"
-_LAUNCHERS = (_NOTES_LAUNCHER, "command-vault")
+_LAUNCHERS = (NOTES_LAUNCHER, "command-vault")
 _OLD_SERVERS = (*_LAUNCHERS, "command-vault-mcp", "command_vault.server")
 
 
 def check_servers(subject: Subject) -> Iterator[Finding]:
-    clients = {name: client for name, client in known_clients().items() if client.is_found()}
-    in_project = Client("This project", subject.project / ".mcp.json", subject.project)
-    yield from _servers(subject, in_project, subject.run("notes", "init"))
+    clients = {name: client for name, client in mcp_clients().items() if client.is_found()}
+    in_project = Servers(subject.project / ".mcp.json")
+    yield from _servers(subject, "This project", in_project, subject.run("notes", "init"))
     for name, client in clients.items():
         fix = subject.run("mcp", "install", "--client", name)
         missing = advice(f"{client.title} does not have the server.", fix)
-        yield from list(_servers(subject, client, fix)) or [missing]
+        assert client.servers
+        yield from list(_servers(subject, client.title, client.servers, fix)) or [missing]
     if not clients:
         yield advice("No MCP client was found.", subject.run("mcp", "install", "--client", "NAME"))
 
 
-def _servers(subject: Subject, client: Client, fix: str) -> Iterator[Finding]:
+def _servers(subject: Subject, title: str, servers: Servers, fix: str) -> Iterator[Finding]:
     try:
-        entries = servers_of(client).entries
+        entries = section(servers.file, read_settings(servers.file), servers.key)
     except (BadInput, OSError) as error:
         # Some clients allow comments, so the file may well work.
         message = error.message if isinstance(error, BadInput) else explain(error)
         yield advice(message, "Make it readable, without comments, or check it by eye.")
         return
     for name, entry in entries.items():
-        where = f"{client.title}: `{name}` in {client.file}"
+        where = f"{title}: `{name}` in {servers.file}"
         if finding := _server(subject, where, name, command_line(entry), fix):
             yield finding
 
@@ -62,7 +58,7 @@ def _server(subject: Subject, where: str, name: str, words: list[str], fix: str)
     old = [part for part in parts if part in _OLD_SERVERS]
     if not (name == SERVER_NAME or starts_vault or old):
         return None
-    if name not in (SERVER_NAME, _NOTES_LAUNCHER):
+    if name not in (SERVER_NAME, NOTES_LAUNCHER):
         fix = f"Delete that entry. {fix}"
     if "${" in program:  # a variable of the client's own
         return ok(f"{where}, whose program only the client can locate.")
@@ -88,13 +84,14 @@ def _starts_us(program: str) -> bool:
 
 
 def check_guard(subject: Subject) -> Iterator[Finding]:
-    found = registrations(subject.project)
+    found = list(installed_guards(subject.project))
     if not found:
         fix = subject.run("secret", "install")
         yield advice("No assistant has the secrets guard in this folder.", fix)
-    for assistant, path, state in found:
-        is_global = path.parent.parent == Path.home() or not path.is_relative_to(subject.project)
-        fix = subject.run("secret", "install", "--assistant", assistant, *["--global"] * is_global)
+    for assistant, path, is_global, state in found:
+        fix = subject.run(
+            "secret", "install", "--assistant", assistant.name, *["--global"] * is_global
+        )
         yield {
             "ours": ok(f"The secrets guard is in {path}."),
             "stale": problem(f"The secrets guard in {path} starts a program other than this.", fix),
@@ -106,11 +103,10 @@ def check_guard(subject: Subject) -> Iterator[Finding]:
 
 
 def check_note_hooks(subject: Subject) -> Iterator[Finding]:
-    scopes = {settings_path(scope, subject.project): scope for scope in SCOPES}
     for hook in installed_hooks(subject.project):
         if hook.outdated:
             message = f"A notes hook in {hook.file} runs an npm script, or a program that is gone."
-            fix = subject.run("notes", "hooks", "install", "--scope", scopes[hook.file])
+            fix = subject.run("notes", "hooks", "install", "--scope", hook.scope)
             yield problem(message, fix)
         else:
             yield ok(f"Notes hooks are in {hook.file}.")

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import click
 
+from fieldvault.assistants.hooks import NOTES_HOOKS, SCOPES, installed_hooks, notes_hooks
+from fieldvault.assistants.installer import apply_all
 from fieldvault.author import hooks
-from fieldvault.author.hooks.install import SCOPES, WIRING, install, installed_hooks, settings_path
 from fieldvault.cli.base import Command, Group, Session, json_option, pass_session
 from fieldvault.cli.console import print_json
 from fieldvault.core.terminal import printable
@@ -20,7 +21,7 @@ scope_option = click.option(
 
 
 @click.command("hook", cls=Command)
-@click.argument("name", type=click.Choice(list(WIRING)))
+@click.argument("name", type=click.Choice(list(NOTES_HOOKS)))
 def hook_command(name: str) -> None:
     """Answer one Claude Code event, read from standard input."""
     hooks.main([name])
@@ -32,22 +33,23 @@ def hooks_command() -> None:
 
 
 @hooks_command.command("install")
-@click.argument("names", nargs=-1, type=click.Choice(list(WIRING)))
+@click.argument("names", nargs=-1, type=click.Choice(list(NOTES_HOOKS)))
 @scope_option
 def install_command(names: tuple[str, ...], scope: str) -> None:
     """Install the hooks named, or all three, in place of any earlier ones."""
-    file = settings_path(scope, Path.cwd())
-    chosen = [name for name in WIRING if name in names or not names]
-    state = "Installed" if install(file, chosen) else "Already installed"
-    click.echo(f"{state} in {file}: {', '.join(chosen)}.")
+    chosen = [name for name in NOTES_HOOKS if name in names or not names]
+    [change] = apply_all([notes_hooks(scope, Path.cwd(), chosen)])
+    state = "Installed" if change.is_edit else "Already installed"
+    click.echo(f"{state} in {change.part.file}: {', '.join(chosen)}.")
 
 
 @hooks_command.command("uninstall")
 @scope_option
 def uninstall_command(scope: str) -> None:
     """Remove these hooks, and leave all others."""
-    file = settings_path(scope, Path.cwd())
-    click.echo(f"Removed the hooks from {file}." if install(file, []) else f"None are in {file}.")
+    [change] = apply_all([notes_hooks(scope, Path.cwd(), ())], remove=True)
+    said = "Removed the hooks from" if change.is_edit else "None are in"
+    click.echo(f"{said} {change.part.file}.")
 
 
 @hooks_command.command("status")
@@ -55,7 +57,7 @@ def uninstall_command(scope: str) -> None:
 @pass_session
 def status_command(session: Session) -> None:
     """List the hooks that apply in this folder."""
-    found = installed_hooks(Path.cwd())
+    found = list(installed_hooks(Path.cwd()))
     if session.json:
         print_json([hook._asdict() | {"file": str(hook.file)} for hook in found])
         return

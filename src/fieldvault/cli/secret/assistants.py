@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 
 import click
 
+from fieldvault.assistants.hooks import guard_hooks, installed_guards
+from fieldvault.assistants.installer import Part, apply_all
+from fieldvault.assistants.table import guardable
 from fieldvault.cli.secret.console import Lenient, new_passphrase, passphrase_prompt, say, warn
 from fieldvault.core.errors import BadInput
 from fieldvault.core.terminal import printable
 from fieldvault.guard.agent import client
-from fieldvault.guard.hooks import install
-from fieldvault.guard.hooks.adapters import ADAPTERS
-from fieldvault.guard.hooks.protocol import Adapter
 from fieldvault.guard.redact.placeholders import PLACEHOLDER
 from fieldvault.guard.store import keys
 from fieldvault.guard.store.folder import Folder
@@ -33,14 +33,16 @@ _assistant_option = click.option(
     "-a",
     "--assistant",
     "names",
-    type=click.Choice([*ADAPTERS, "all"]),
+    type=click.Choice([*guardable(), "all"]),
     multiple=True,
     help="Which assistant; may be repeated.",
 )
 
 
-def _adapters(names: tuple[str, ...]) -> list[Adapter]:
-    return [adapter for name, adapter in ADAPTERS.items() if name in names or "all" in names]
+def _parts(names: tuple[str, ...], for_user: bool, fail_closed: bool = False) -> list[Part]:
+    chosen = (row for name, row in guardable().items() if name in names or "all" in names)
+    project = None if for_user else Path.cwd()
+    return [part for row in chosen for part in guard_hooks(row, project, fail_closed)]
 
 
 @click.command("install", cls=Lenient)
@@ -48,20 +50,16 @@ def _adapters(names: tuple[str, ...]) -> list[Adapter]:
 @_assistant_option
 def install_command(for_user: bool, names: tuple[str, ...]) -> None:
     """Register the hooks, with Claude Code by default, and create the vault if there is none."""
-    root = Path.home() if for_user else Path.cwd()
     fail_closed = load_settings().values["secrets.fail_closed"]
-    adapters = _adapters(names or ("claude",))
-    for path, count in install.install(adapters, root, fail_closed):
-        say(
-            f"registered {count} hook(s) in {path}"
-            if count
-            else f"hooks already registered in {path}"
-        )
-    if ADAPTERS["codex"] in adapters:
+    for change in apply_all(_parts(names or ("claude",), for_user, fail_closed)):
+        if change.after:
+            count = f"registered {len(change.after)} hook(s)"
+            say(f"{count if change.is_edit else 'hooks already registered'} in {change.part.file}")
+    if {"codex", "all"}.intersection(names):
         say("note: Codex CLI skips a new hook until you trust it in /hooks.")
-    for assistant, path, state in install.registrations():
+    for assistant, file, _, state in installed_guards(Path.cwd()):
         if state == "old":
-            warn(f"{path} has older hooks for {assistant}; run `vaultmcp install` for it too.")
+            warn(f"{file} has older hooks for {assistant.name}; run `vaultmcp install` for it too.")
     folder = Folder.current()
     try:
         keys.create_vault(folder, new_passphrase)
@@ -76,12 +74,11 @@ def install_command(for_user: bool, names: tuple[str, ...]) -> None:
 @_assistant_option
 def uninstall_command(for_user: bool, names: tuple[str, ...]) -> None:
     """Remove the hooks, from every assistant by default. The vault stays."""
-    root = Path.home() if for_user else Path.cwd()
-    changes = install.uninstall(_adapters(names or ("all",)), root)
-    for path, count in changes:
-        say(f"removed {count} hook(s) from {path}")
-    if not changes:
-        say(f"no hooks registered under {root}")
+    changes = apply_all(_parts(names or ("all",), for_user), remove=True)
+    for change in (edits := [change for change in changes if change.is_edit]):
+        say(f"removed {len(change.before)} hook(s) from {change.part.file}")
+    if not edits:
+        say(f"no hooks registered under {Path.home() if for_user else Path.cwd()}")
 
 
 @click.command("hook", cls=Lenient)

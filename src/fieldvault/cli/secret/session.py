@@ -6,10 +6,10 @@ from pathlib import Path
 
 import click
 
+from fieldvault.assistants.hooks import installed_guards
 from fieldvault.cli.secret.console import Lenient, hidden, say, warn
 from fieldvault.core.errors import VaultError
 from fieldvault.guard.agent import control
-from fieldvault.guard.hooks.install import registrations
 from fieldvault.guard.hooks.self_test import round_trip
 from fieldvault.guard.store import audit, keychain, keys
 from fieldvault.guard.store.folder import Folder, write_record
@@ -75,9 +75,8 @@ def _keychain(_: Folder) -> list[str]:
 
 def _hooks(_: Folder) -> list[str]:
     lines = []
-    for assistant, path, state in registrations():
-        scope = "" if path.is_relative_to(Path.cwd()) else " --global"
-        remedy = f"run `vaultmcp install --assistant {assistant}{scope}`"
+    for assistant, path, is_global, state in installed_guards(Path.cwd()):
+        remedy = f"run `vaultmcp install --assistant {assistant.name}{' --global' * is_global}`"
         lines.append(_HOOK_STATES[state].format(path=path, remedy=remedy))
     return lines or ["NOT registered; run `vaultmcp install`"]
 

@@ -1,0 +1,198 @@
+"""Our two sets of hooks in an assistant's settings: the secrets guard, and the notes hooks."""
+
+import re
+import shlex
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from fieldvault.assistants.editor import Json, read_settings, refusal, section
+from fieldvault.assistants.installer import Part
+from fieldvault.assistants.programs import command_line, launcher_command, locate, notes_program
+from fieldvault.assistants.table import Assistant, assistants, guardable
+from fieldvault.core.errors import BadInput
+
+NOTES_HOOKS = {  # the event, the matcher, and the npm package's script for it
+    "reminder": ("PreToolUse", "Grep|Glob", "vault-first-reminder.mjs"),
+    "subagent": ("PreToolUse", "Agent|Task", "vault-first-subagent.mjs"),
+    "report": ("SessionEnd", None, "vault-gap-report.mjs"),
+}
+SCOPES = ("project", "local", "user")
+_NOTES_SECONDS = 10
+_SCRIPTS = {script: name for name, (*_, script) in NOTES_HOOKS.items()}
+_NOTES = re.compile(
+    r"""(?:claude-code-vault(?:\.exe)?["']?|vault(?:\.exe)?["']? notes) """
+    rf"hook (?P<name>{'|'.join(NOTES_HOOKS)})\b|(?P<script>{'|'.join(_SCRIPTS)})"
+)
+# VaultMCP left its path unquoted, so this cannot be read as shell words.
+_GUARD = re.compile(
+    r"""(?:\A|[\s/\\'"])(?:vaultmcp[\w.-]*['"]?|(?:field)?vault(?:\.exe)?['"]? secret) hook\b"""
+)
+
+
+@dataclass
+class HookSet:
+    """The handlers in `file` whose commands match `ours`, and the `entries` to stand for them."""
+
+    assistant: Assistant
+    title: str
+    file: Path
+    ours: re.Pattern[str]
+    entries: dict[str, list[Json]]  # by event
+    required: Json = field(default_factory=dict)
+
+    def find(self, settings: Json) -> list[tuple[str, str]]:
+        """The event and the command of each, whether handlers sit in groups or not."""
+        return [
+            (event, _command(handler))
+            for event, entries in section(self.file, settings, "hooks").items()
+            for entry in (entries if isinstance(entries, list) else [])
+            for handler in _handlers(entry) or [entry]
+            if self._is_ours(handler)
+        ]
+
+    def put(self, settings: Json) -> None:
+        for key, value in self.required.items():
+            settings.setdefault(key, value)
+        self._replace(settings, self.entries)
+
+    def remove(self, settings: Json) -> None:
+        self._replace(settings, {})
+
+    def _replace(self, settings: Json, entries: dict[str, list[Json]]) -> None:
+        """New entries take the place of the first old one, so a second install changes nothing."""
+        if not (entries or self.find(settings)):
+            return
+        hooks = settings["hooks"] = section(self.file, settings, "hooks")
+        for event in {**hooks, **entries}:
+            old = hooks.get(event) or []
+            if not isinstance(old, list):
+                if event in entries:
+                    raise refusal(self.file, f"its `hooks.{event}` is not a list")
+                continue  # Gemini CLI keeps switches beside the events
+            new, pending = [], entries.get(event, [])
+            for entry in old:
+                new += (rest := self._without_ours(entry))
+                if rest != [entry]:
+                    new, pending = new + pending, []
+            if new + pending:
+                hooks[event] = new + pending
+            elif old:
+                del hooks[event]
+        if not hooks:
+            del settings["hooks"]
+
+    def _without_ours(self, entry: Any) -> list[Any]:
+        if handlers := _handlers(entry):
+            kept = [handler for handler in handlers if not self._is_ours(handler)]
+            return [{**entry, "hooks": kept}] if kept else []
+        return [] if self._is_ours(entry) else [entry]
+
+    def _is_ours(self, handler: Any) -> bool:
+        return bool(self.ours.search(_command(handler)))
+
+
+def _handlers(entry: Any) -> list[Any]:
+    handlers = entry.get("hooks") if isinstance(entry, dict) else None
+    return handlers if isinstance(handlers, list) else []
+
+
+def _command(handler: Any) -> str:
+    words = command_line(handler)  # one with `args` runs without a shell
+    return shlex.join(words) if len(words) > 1 else "".join(words)
+
+
+def _group(matcher: str | None, **handler: object) -> Json:
+    return ({"matcher": matcher} if matcher else {}) | {"hooks": [{"type": "command", **handler}]}
+
+
+def guard_hooks(assistant: Assistant, project: Path | None, fail_closed: bool) -> list[Part]:
+    """The secrets guard for a project or, with None, for the user.
+
+    It goes in the assistant's first file and out of its others, which would answer as well.
+    """
+    hooks, (file, *others) = assistant.hooks, assistant.hook_files(project)
+    assert hooks
+    named = ["codex"] if assistant.name == "codex" else []  # its events look like Claude Code's
+    handler = {"command": launcher_command("vaultmcp", "hook", *named), **hooks.handler}
+    handler |= hooks.fail_closed if fail_closed else {}
+    matchers = dict.fromkeys(hooks.tool_events, ".*") | {hooks.prompt_event: None}
+    entries = {
+        event: [_group(matcher, **handler) if hooks.is_grouped else handler]
+        for event, matcher in matchers.items()
+    }
+    return [
+        HookSet(assistant, "secrets guard", file, _GUARD, entries, dict(hooks.required)),
+        *(HookSet(assistant, "secrets guard", other, _GUARD, {}) for other in others),
+    ]
+
+
+class InstalledGuard(NamedTuple):
+    assistant: Assistant
+    file: Path
+    is_global: bool
+    # `stale`: our program has moved. `old`: VaultMCP's hooks, or only some of ours.
+    state: Literal["ours", "stale", "old", "unreadable"]
+
+
+def installed_guards(project: Path) -> Iterator[InstalledGuard]:
+    """Each settings file that names a secrets guard: the project's first, then the user's."""
+    for scope in (project, None):
+        for assistant in guardable().values():
+            if scope and assistant.hook_files(scope) == assistant.hook_files(None):
+                continue
+            parts = guard_hooks(assistant, scope, fail_closed=False)
+            parts[0].put(installed := dict[str, Any]())
+            wanted = dict(parts[0].find(installed))
+            for part in parts:
+                guard = InstalledGuard(assistant, part.file, scope is None, "ours")
+                try:
+                    found = part.find(read_settings(part.file))
+                except (BadInput, OSError):
+                    yield guard._replace(state="unreadable")
+                    continue
+                if set(found) == wanted.items():
+                    yield guard
+                elif found:
+                    is_whole = dict(found).keys() == wanted.keys()
+                    yield guard._replace(state="stale" if is_whole else "old")
+
+
+def notes_hooks(scope: str, project: Path, names: Iterable[str] = NOTES_HOOKS) -> HookSet:
+    """Exactly the named notes hooks, in one of Claude Code's `SCOPES`."""
+    claude = assistants()["claude"]
+    file = claude.hook_files(None if scope == "user" else project)[scope == "local"]
+    entries: dict[str, list[Json]] = {}
+    for name in names:
+        event, matcher, _ = NOTES_HOOKS[name]
+        command = shlex.join([notes_program(), "hook", name])
+        group = _group(matcher, command=command, timeout=_NOTES_SECONDS)
+        entries.setdefault(event, []).append(group)
+    return HookSet(claude, "notes hooks", file, _NOTES, entries)
+
+
+class InstalledHook(NamedTuple):
+    file: Path
+    name: str
+    command: str
+    outdated: bool  # it runs the npm package's script, or a program that is gone
+    scope: str
+
+
+def installed_hooks(project: Path) -> Iterator[InstalledHook]:
+    """The notes hooks of every scope. Raises BadInput for a file that does not parse."""
+    scopes = {notes_hooks(scope, project, ()).file: scope for scope in SCOPES}
+    for file, scope in scopes.items():
+        for _, command in notes_hooks(scope, project, ()).find(read_settings(file)):
+            if found := _NOTES.search(command):
+                name = found["name"] or _SCRIPTS[found["script"]]
+                is_outdated = bool(found["script"]) or not _starts_a_program(command)
+                yield InstalledHook(file, name, command, is_outdated, scope)
+
+
+def _starts_a_program(command: str) -> bool:
+    try:
+        return bool(locate(shlex.split(command)[0]))
+    except ValueError:  # an unclosed quote
+        return False
