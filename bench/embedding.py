@@ -24,7 +24,7 @@ from tokenizers import Padding
 from bench.harness import CACHE, OUR_BIN, data, environment, measure, print_table, scratch
 from bench.queries import QUESTIONS, TERMS, WARM_UP, Server
 from fieldvault.schemas.store import Store
-from fieldvault.serve.search.keyword.corpus import chunk_text
+from fieldvault.serve.search.rows import chunk_text
 from fieldvault.serve.search.semantic.encoder import MAX_TOKENS, load_tokenizer
 from fieldvault.serve.search.semantic.models import noted_model
 from fieldvault.serve.snapshot import Snapshot

@@ -14,8 +14,8 @@ from fieldvault.core.errors import VaultError
 from fieldvault.core.ids import digest
 from fieldvault.pipeline.embed.cache import open_cache
 from fieldvault.pipeline.embed.texts import Group, Text, groups_without_vectors
+from fieldvault.schemas.kinds import OWNER
 from fieldvault.schemas.settings import Settings
-from fieldvault.schemas.vectors import HISTORY, OWNER
 from fieldvault.serve.search.semantic.models import (
     EmbeddingModel,
     ModelUnavailable,
@@ -117,15 +117,14 @@ def load(db: apsw.Connection, settings: Settings, model: str | None) -> int:
         return 0
     located = embedding_model(settings)
     db.execute(
-        "DELETE FROM vectors WHERE document != ? AND document NOT IN (SELECT row FROM documents)",
-        (HISTORY,),
+        "DELETE FROM vectors WHERE document > 0 AND document NOT IN (SELECT row FROM documents)"
     )
     with open_cache(settings.store, located.digest) as cache, cache.reading():
         for document, identity, texts in _groups(db, located):
             found = [(owner, vector) for owner, text in texts if (vector := cache.get(text))]
             if len(found) < len(texts):
                 # Clearing history brings older lines within the limit, and runs no model.
-                if document != HISTORY:
+                if document > 0:
                     raise VaultError(
                         "The vector cache lost entries during the build.",
                         "Run `vault index` again.",

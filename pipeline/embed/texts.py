@@ -11,7 +11,7 @@ import apsw
 
 from fieldvault.core.ids import digest, text_key
 from fieldvault.pipeline.embed.model_input import command_wording, passage_windows, script_wording
-from fieldvault.schemas.vectors import HISTORY, KINDS, NO_CHUNK, OWNER
+from fieldvault.schemas.kinds import KINDS, NO_CHUNK, OWNER, VECTOR_GROUPS
 from fieldvault.serve.snapshot import load_zstd
 
 MAX_HISTORY_LINES = 10_000  # the most recent; older ones are found by keyword
@@ -43,19 +43,27 @@ def groups_without_vectors(db: apsw.Connection, embedded: dict[int, str]) -> Ite
             packed = db.execute("SELECT compressed FROM texts WHERE document = ?", (row,)).get
             text = decompressor.execute("SELECT zstd_decompress(?, 0)", (packed,)).get
             yield Group(row, identity, list(_document_texts(db, row, title, text)))
-    newest_first = "SELECT row, text FROM history ORDER BY last_seen DESC, id LIMIT ?"
-    recent = [*db.execute(newest_first, (MAX_HISTORY_LINES,))]
-    identity = digest(*(part for line in recent for part in line))
-    if embedded.get(HISTORY) != identity:
-        texts = [
-            (_owner("history", row, NO_CHUNK), Text(command_wording(line), text_key(line)))
-            for row, line in recent
-        ]
-        yield Group(HISTORY, identity, texts)
+    for name, group in VECTOR_GROUPS.items():
+        kind = KINDS[name]
+        labels = (kind.shown.get(key, "''") for key in ("title", "purpose"))
+        select = kind.select("t.row", str(kind.text), *labels)
+        recent = [*db.execute(f"{select} ORDER BY {kind.order} LIMIT ?", (MAX_HISTORY_LINES,))]
+        identity = digest(*(part for row in recent for part in row))
+        if embedded.get(group) != identity:
+            texts = [
+                (_owner(name, row, NO_CHUNK), Text(words, text_key(text)))
+                for row, text, title, purpose in recent
+                for words in (
+                    passage_windows(title or "", "", text)
+                    if kind.reads_as == "prose"
+                    else [command_wording(text, purpose or "")]
+                )
+            ]
+            yield Group(group, identity, texts)
 
 
 def _owner(kind: str, row: int, chunk: int) -> bytes:
-    return OWNER.pack(KINDS.index(kind), row, chunk)
+    return OWNER.pack([*KINDS].index(kind), row, chunk)
 
 
 def _document_texts(

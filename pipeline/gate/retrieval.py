@@ -14,8 +14,9 @@ from statistics import fmean
 from typing import Any
 
 from fieldvault.pipeline.gate.check import Trial, Verdict
-from fieldvault.serve.search.keyword.corpus import CHUNKS, COMMANDS, Corpus
+from fieldvault.schemas.kinds import COMMAND, PASSAGE, Kind
 from fieldvault.serve.search.keyword.ranking import Ranking
+from fieldvault.serve.search.rows import searched_text
 from fieldvault.serve.snapshot import Snapshot
 from fieldvault.serve.snapshot.reader import Vault
 
@@ -61,15 +62,15 @@ def _probe_scores(trial: Trial) -> Iterator[tuple[str, float]]:
     if trial.plan.incremental:
         added = "document IN (SELECT value FROM json_each(?))"
         samples = [("1", (), _AFTER_AN_EDIT), (added, (json.dumps(trial.added_rows),), 1)]
-    for corpus in (CHUNKS, COMMANDS):
+    for kind in (PASSAGE, COMMAND):
         for where, values, count in samples:
             query = (
-                f"SELECT row, id FROM {corpus.table} WHERE {where} ORDER BY id LIMIT {_ROWS_TRIED}"
+                f"SELECT row, id FROM {kind.table} WHERE {where} ORDER BY id LIMIT {_ROWS_TRIED}"
             )
             rows = [*trial.candidate.db.execute(query, values)]
-            probes = ((id_, _words(corpus.read(trial.candidate, row))) for row, id_ in rows)
+            probes = ((id_, _words(searched_text(trial.candidate, kind, row))) for row, id_ in rows)
             for id_, words in islice((p for p in probes if len(p[1]) >= _FEWEST_WORDS), count):
-                yield f"{corpus.table}:{id_}", _score(trial.candidate, corpus, words)
+                yield f"{kind.table}:{id_}", _score(trial.candidate, kind, words)
 
 
 def _words(text: str) -> list[str]:
@@ -78,10 +79,10 @@ def _words(text: str) -> list[str]:
     return sorted(distinct, key=len, reverse=True)[:_WORDS]
 
 
-def _score(snapshot: Snapshot, corpus: Corpus, words: list[str]) -> float:
-    ranking = Ranking(snapshot, corpus, " ".join(words), any_terms=True, repeats="drop")
+def _score(snapshot: Snapshot, kind: Kind, words: list[str]) -> float:
+    ranking = Ranking(snapshot, kind, " ".join(words), any_terms=True, repeats="drop")
     for rank, match in enumerate(islice(ranking.matches(), _DEPTH), 1):
-        text = corpus.read(snapshot, match.row).lower()
+        text = searched_text(snapshot, kind, match.row).lower()
         if all(word in text for word in words):
             return round(1 / rank, 3)
     return 0.0

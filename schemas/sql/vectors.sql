@@ -6,10 +6,10 @@ CREATE TABLE IF NOT EXISTS vector_model (
 );
 
 -- One row for each document, so that an edit replaces one row and a reader loads them in bulk.
--- Shell history is document -1.
+-- A kind outside notes has a negative number: shell history is -1.
 CREATE TABLE IF NOT EXISTS vectors (
     document INTEGER PRIMARY KEY,
     identity TEXT NOT NULL,  -- the document's, when these were made
-    owners BLOB NOT NULL,  -- a `schemas.vectors.OWNER` for each vector
+    owners BLOB NOT NULL,  -- a `schemas.kinds.OWNER` for each vector
     vectors BLOB NOT NULL  -- int8, end to end; only their direction has meaning
 );

@@ -1,8 +1,8 @@
 """The one search over everything."""
 
 from fieldvault.schemas.fields import Field
+from fieldvault.schemas.kinds import KINDS
 from fieldvault.schemas.tools.tool import Tool
-from fieldvault.schemas.vectors import KINDS
 
 MODES = ("hybrid", "keyword", "semantic")
 FIND = Tool(
@@ -13,7 +13,7 @@ FIND = Tool(
     (
         Field("query", "string", "A question, or words to look for.", required=True),
         Field("mode", "string", "Rank by words, by meaning or by both.", "hybrid", enum=MODES),
-        Field("kinds", "array", "Only these kinds of hit.", enum=KINDS),
+        Field("kinds", "array", "Only these kinds of hit.", enum=(*KINDS,)),
         Field("tags", "array", "Only notes with all of these tags."),
         Field("folder", "string", "Only notes under this folder of their source."),
         Field("after", "string", "Only what is dated on or after this day (YYYY-MM-DD)."),

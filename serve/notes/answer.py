@@ -8,8 +8,8 @@ from fieldvault.schemas.tools.tool import Tool
 from fieldvault.serve.notes.links import link_index, written_targets
 from fieldvault.serve.notes.neighbours import neighbours
 from fieldvault.serve.notes.passages import passage_in_row
-from fieldvault.serve.notes.scope import scope
 from fieldvault.serve.notes.search import Hit, Search, by_keyword, by_meaning, coverage
+from fieldvault.serve.search.scope import Scope
 from fieldvault.serve.snapshot.reader import Vault
 
 Item = dict[str, Any]
@@ -21,8 +21,8 @@ class Answer:
         self._tool, self._given = tool, given
         self.snapshot = vault.snapshot()
         filters = {name: given.get(name) for name in ("folder", "tag", "after", "before")}
-        where = scope(**filters, include_deprecated=given["includeDeprecated"])
-        search = Search(given["query"], where, given["limit"], given["staleWeight"])
+        scope = Scope(**filters, include_deprecated=given["includeDeprecated"])
+        search = Search(given["query"], scope, given["limit"], given["staleWeight"])
         if tool is tools.SEARCH:
             self.found = by_keyword(self.snapshot, search)
         else:

@@ -3,7 +3,7 @@
 from unicodedata import combining, normalize
 
 from fieldvault.serve.notes.note import Note, each_note
-from fieldvault.serve.notes.scope import rows_in, scope
+from fieldvault.serve.search.scope import Scope, rows_in
 from fieldvault.serve.snapshot import Snapshot
 
 
@@ -14,7 +14,7 @@ def by_title(snapshot: Snapshot, tag: str | None = None) -> list[Note]:
 def rows_by_title(snapshot: Snapshot, tag: str | None = None) -> list[int]:
     """As a dictionary would sort them, whatever this machine's locale. Ties go by id."""
     rows = snapshot.derived(_rows_by_title)
-    return list(filter(rows_in(snapshot, scope(tag=tag)).__contains__, rows)) if tag else rows
+    return list(filter(rows_in(snapshot, Scope(tag=tag).notes).__contains__, rows)) if tag else rows
 
 
 def rows_by_id(snapshot: Snapshot) -> list[int]:

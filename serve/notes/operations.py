@@ -16,9 +16,9 @@ from fieldvault.serve.notes.listing import rows_by_id, rows_by_title
 from fieldvault.serve.notes.neighbours import neighbours
 from fieldvault.serve.notes.note import Note, each_note, find_note, text_of
 from fieldvault.serve.notes.outline import outline
-from fieldvault.serve.notes.scope import rows_in, scope
 from fieldvault.serve.notes.tour import tour
 from fieldvault.serve.search.paging import Cursor
+from fieldvault.serve.search.scope import Scope, rows_in
 from fieldvault.serve.snapshot import Snapshot
 from fieldvault.serve.snapshot.reader import Vault
 from fieldvault.serve.tools.operation import Operation
@@ -114,7 +114,7 @@ def _outline(vault: Vault, given: Arguments) -> Reply:
 def _rows_under(snapshot: Snapshot, folder: str | None) -> set[int]:
     if folder == "":
         raise BadInput("`folder` is empty.", hint="Leave it out to take every folder.")
-    return rows_in(snapshot, scope(folder=folder, include_deprecated=False))
+    return rows_in(snapshot, Scope(folder=folder, include_deprecated=False).notes)
 
 
 def _lint(vault: Vault, given: Arguments) -> list[Reply]:

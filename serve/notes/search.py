@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from fieldvault.schemas.kinds import PASSAGE
 from fieldvault.schemas.links import link_key
 from fieldvault.serve.notes.note import Note, notes_in_rows, select_notes, text_of
-from fieldvault.serve.notes.scope import rows_in
-from fieldvault.serve.search.keyword import CHUNKS, Ranking, Where, in_documents
+from fieldvault.serve.search.keyword import Ranking
 from fieldvault.serve.search.keyword.query import parse_query
+from fieldvault.serve.search.scope import Scope, Where
 from fieldvault.serve.snapshot import Snapshot
 from fieldvault.serve.snapshot.reader import Vault
 
@@ -25,7 +26,7 @@ _Scored = tuple[int, int, float]  # a chunk's row, its document's row and its sc
 
 class Search(NamedTuple):
     query: str
-    where: Where
+    scope: Scope
     limit: int
     stale_weight: float
 
@@ -64,7 +65,7 @@ def _inside_words(snapshot: Snapshot, search: Search, found: set[int]) -> Iterat
     These score under 1, below every whole word.
     """
     wanted = search.query.strip().lower()
-    notes = select_notes(snapshot, search.where.sql, search.where.values)
+    notes = select_notes(snapshot, *search.scope.notes)
     for note in (note for note in notes if note.row not in found):
         points = (
             _TITLE_POINTS * (wanted in note.title.lower())
@@ -84,15 +85,14 @@ def by_meaning(
 ) -> Found:
     """Scores are cosines. With no model, keywords answer instead, and the notice says so."""
     from fieldvault.serve.search.semantic.models import ModelUnavailable
-    from fieldvault.serve.search.semantic.passages import similar_passages
+    from fieldvault.serve.search.semantic.query import similar_passages
 
     if not search.query.strip():
         return Found([], by_keyword=False)
     scores: Iterable[_Scored]
     try:
-        documents = rows_in(snapshot, search.where)
         scores, notice = similar_passages(
-            vault, snapshot, search.query, documents=documents, hyde=hyde
+            vault, snapshot, search.query, scope=search.scope, hyde=hyde
         )
         fell_back = False
     except ModelUnavailable as reason:
@@ -105,13 +105,14 @@ def by_meaning(
 def coverage(snapshot: Snapshot, query: str, note: Note) -> float:
     """The share of the query's words that the note holds."""
     words = parse_query(query).words
-    within = Ranking(snapshot, CHUNKS, query, Where("t.document = ?", (note.row,)))
+    within = Ranking(snapshot, PASSAGE, query, Where("t.document = ?", (note.row,)))
     return round(1 - len(within.unmatched_words()) / len(words), 2) if words else 1.0
 
 
 def _ranking(snapshot: Snapshot, search: Search) -> Ranking:
     # Any word matches, since a note may hold the query's words in different sections.
-    return Ranking(snapshot, CHUNKS, search.query, in_documents(search.where), any_terms=True)
+    where = search.scope.where(snapshot, PASSAGE)
+    return Ranking(snapshot, PASSAGE, search.query, where, any_terms=True)
 
 
 def _keyword_scores(ranking: Ranking) -> Iterator[_Scored]:

@@ -3,34 +3,23 @@
 from functools import partial
 from typing import Any
 
+from fieldvault.core.dates import epoch_of, iso_of
 from fieldvault.core.errors import BadInput
-from fieldvault.schemas.history import epoch_of, file_paths, iso_of
+from fieldvault.schemas.history import file_paths
+from fieldvault.schemas.kinds import HISTORY
 from fieldvault.schemas.store import read_json
 from fieldvault.schemas.tools.history import HISTORY_STATS, SEARCH_HISTORY
-from fieldvault.serve.search.keyword import Corpus, Match, Ranking, Where, all_of
-from fieldvault.serve.search.keyword.filters import canonical_tool
+from fieldvault.serve.search.keyword import Match, Ranking
 from fieldvault.serve.search.paging import Pager, Record
+from fieldvault.serve.search.scope import Scope
 from fieldvault.serve.snapshot import Snapshot
 from fieldvault.serve.snapshot.reader import Vault
 from fieldvault.serve.tools.operation import Operation
 
 
-def _text(snapshot: Snapshot, row: int) -> str:
-    return str(snapshot.db.execute("SELECT text FROM history WHERE row = ?", (row,)).get)
-
-
-CORPUS = Corpus("history", (1.0,), _text, order="t.last_seen DESC, t.id", order_beats_score=True)
-
-
 def ranking(snapshot: Snapshot, query: str | None, tool: str | None, since: str | None) -> Ranking:
-    conditions = []
-    if tool and (name := tool.strip().lower()):
-        # The command's own tool by any part of its name, and those after a pipe by the whole.
-        sql = "instr(t.tool, ?) OR instr(concat_ws(' ', '', t.tool, t.other_tools, ''), ?)"
-        conditions.append(Where(sql, (name, f" {canonical_tool(snapshot, name)} ")))
-    if (earliest := epoch_of(since, "since")) is not None:
-        conditions.append(Where("t.last_seen >= ?", (earliest,)))
-    return Ranking(snapshot, CORPUS, query, all_of(*conditions))
+    scope = Scope(tool_part=tool, after=iso_of(epoch_of(since, "since")))
+    return Ranking(snapshot, HISTORY, query, scope.where(snapshot, HISTORY))
 
 
 def history_record(snapshot: Snapshot, row: int) -> Record:

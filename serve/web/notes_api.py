@@ -8,8 +8,8 @@ from fieldvault.serve.notes.links import edges, link_index, written_targets
 from fieldvault.serve.notes.listing import by_title
 from fieldvault.serve.notes.note import Note, all_notes, find_note, text_of
 from fieldvault.serve.notes.records import Files, note_record, record
-from fieldvault.serve.notes.scope import scope
 from fieldvault.serve.notes.search import Search, by_keyword
+from fieldvault.serve.search.scope import Scope
 from fieldvault.serve.snapshot import Snapshot
 from fieldvault.serve.snapshot.reader import Vault
 
@@ -33,7 +33,7 @@ def note(vault: Vault, given: Mapping[str, str]) -> dict[str, Any]:
 def search(vault: Vault, given: Mapping[str, str]) -> list[dict[str, Any]]:
     snapshot = vault.snapshot()
     every_note = max(snapshot.manifest["counts"]["documents"], 1)
-    wanted = Search(given.get("q", ""), scope(include_deprecated=False), every_note, _STALE_WEIGHT)
+    wanted = Search(given.get("q", ""), Scope(include_deprecated=False), every_note, _STALE_WEIGHT)
     hits = by_keyword(snapshot, wanted).hits
     records = _records(snapshot, (hit.note for hit in hits))
     return [r | {"relevance": round(hit.score, 4)} for r, hit in zip(records, hits, strict=True)]

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from fieldvault.core.terminal import printable
+from fieldvault.schemas.kinds import PASSAGE
 from fieldvault.serve.notes.note import select_notes
 from fieldvault.serve.search.hybrid.federation import member
 from fieldvault.serve.search.hybrid.operations import VAULT_FIND
-from fieldvault.serve.search.keyword import CHUNKS, Ranking
+from fieldvault.serve.search.keyword import Ranking
 from fieldvault.serve.snapshot import Snapshot
 from fieldvault.serve.snapshot.reader import Vault
 from fieldvault.serve.web.links import note_address
@@ -21,7 +22,7 @@ _LINK = re.compile(r"(?<![\w\]])!?\[([^\[\]\n]*)\]\([^()\s]*\)")
 
 
 def matcher(snapshot: Snapshot, query: str) -> Spans:
-    return Ranking(snapshot, CHUNKS, query).highlighter.spans
+    return Ranking(snapshot, PASSAGE, query).highlighter.spans
 
 
 def search_page(vault: Vault, given: Mapping[str, str]) -> dict[str, Any]:

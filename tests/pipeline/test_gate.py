@@ -14,7 +14,7 @@ from fieldvault.pipeline.load import candidate, documents
 from fieldvault.pipeline.parse import batch
 from fieldvault.pipeline.sources import history
 from fieldvault.pipeline.sources.history import rules
-from fieldvault.serve.search.keyword import corpus, ranking
+from fieldvault.serve.search.keyword import ranking
 from fieldvault.serve.snapshot import load_zstd
 from tests.pipeline.helpers import commands, fenced, fill, paths
 from tests.pipeline.history.helpers import Shell, lines
@@ -173,8 +173,9 @@ def test_a_ranking_made_worse_is_rejected(workspace, monkeypatch, rebuild):
     workspace.write("new.md", fenced("echo fresh"))
     real = ranking.Ranking.__init__
 
-    def worst_first(self, snapshot, chosen: corpus.Corpus, query, **options):
-        upside_down = chosen._replace(weights=tuple(-weight / 100 for weight in chosen.weights))
+    def worst_first(self, snapshot, chosen, query, **options):
+        columns = [column._replace(weight=-column.weight / 100) for column in chosen.columns]
+        upside_down = chosen._replace(columns=columns)
         real(self, snapshot, upside_down, f"{query} shared nmap", **options)
 
     monkeypatch.setattr(ranking.Ranking, "__init__", worst_first)

@@ -11,6 +11,7 @@ from typing import Any
 
 import apsw
 
+from fieldvault.core.dates import epoch_of
 from fieldvault.core.errors import CandidateRejected, VaultError
 from fieldvault.guard.detect import detector_for
 from fieldvault.pipeline import embed
@@ -22,7 +23,6 @@ from fieldvault.pipeline.sources.history.kept import RUNS_COLUMNS, KeptHistory, 
 from fieldvault.pipeline.sources.history.runs import Runs, pack, unpack
 from fieldvault.pipeline.store.lock import build_lock
 from fieldvault.pipeline.store.retention import clear_candidates, delete_snapshots
-from fieldvault.schemas.history import epoch_of
 from fieldvault.schemas.legacy import old_database
 from fieldvault.schemas.settings import Settings
 from fieldvault.schemas.store import Store

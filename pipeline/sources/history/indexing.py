@@ -6,6 +6,7 @@ import time
 from contextlib import closing
 from typing import Any
 
+from fieldvault.core.dates import epoch_of
 from fieldvault.core.errors import BadInput
 from fieldvault.pipeline.build import build
 from fieldvault.pipeline.dag.planner import current_snapshot
@@ -14,7 +15,6 @@ from fieldvault.pipeline.sources.history.discovery import history_files, named_f
 from fieldvault.pipeline.sources.history.formats import require_file
 from fieldvault.pipeline.sources.history.importing import Tally, import_file
 from fieldvault.pipeline.store.lock import build_lock
-from fieldvault.schemas.history import epoch_of
 from fieldvault.schemas.settings import Settings
 from fieldvault.serve.snapshot.reader import Vault
 

@@ -3,11 +3,11 @@
 import os
 from collections.abc import Iterator
 
+from fieldvault.core.dates import epoch_of
 from fieldvault.core.errors import BadInput
 from fieldvault.pipeline.sources.history.formats.entry import entry
 from fieldvault.pipeline.sources.history.inheriting import Total
 from fieldvault.pipeline.sources.takeover.database import OldDatabase
-from fieldvault.schemas.history import epoch_of
 from fieldvault.schemas.settings import absolute
 
 

@@ -1,19 +1,24 @@
 """The hits of several snapshots as one ranking, and an account of whatever had to be left out."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from heapq import merge
+from itertools import chain, islice
 
+from fieldvault.schemas.kinds import KINDS
 from fieldvault.schemas.settings import Settings
 from fieldvault.serve.search.hybrid.federation import LOCAL
-from fieldvault.serve.search.hybrid.fusion import Search, distinct, order
-from fieldvault.serve.search.hybrid.rerank import reranked
-from fieldvault.serve.search.hybrid.scope import Scope
+from fieldvault.serve.search.hybrid.fusion import Hit, Search, distinct, order
+from fieldvault.serve.search.rows import searched_text
+from fieldvault.serve.search.scope import Scope
 from fieldvault.serve.search.semantic.hyde import hypothesise
 from fieldvault.serve.search.semantic.models import EmbeddingModel, ModelUnavailable
 from fieldvault.serve.search.semantic.query import model_for, similarities
 from fieldvault.serve.snapshot import Snapshot
 
 _MOST_WORDS_TO_CORRECT = 3
+RERANK_DEPTH = 10
+# Added to the first score, not put in its place: alone, the model does worse than the fusion.
+_LOGIT_WEIGHT = 0.02
 
 
 class Answer:
@@ -76,3 +81,20 @@ class Answer:
                 where = "" if [*snapshots] == [LOCAL] else f" in `{name}`"
                 self.notices.append(f"Searched by keyword only{where}. {error}")
         return models
+
+
+def reranked(settings: Settings, query: str, hits: Iterator[Hit]) -> Iterator[Hit]:
+    """Reorder the top hits by a cross-encoder, or raise ModelUnavailable and take none."""
+    from fieldvault.serve.search.semantic.cross_encoder import cross_encoder
+
+    model = cross_encoder(settings)
+    top = list(islice(hits, RERANK_DEPTH))
+    logits = [
+        model.logit(query, searched_text(h.search.snapshot, KINDS[h.kind], h.row)) for h in top
+    ]
+    lowest = min(logits, default=0)  # so that scores only rise, and stay above those that follow
+    rescored = [
+        hit._replace(score=hit.score + _LOGIT_WEIGHT * (logit - lowest))
+        for hit, logit in zip(top, logits, strict=True)
+    ]
+    return chain(sorted(rescored, key=order), hits)

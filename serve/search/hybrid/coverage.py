@@ -8,18 +8,15 @@ row has the rare words, as with a paraphrase, every share is small and meaning d
 from itertools import islice
 from math import log
 
-from fieldvault.serve.search.keyword import CHUNKS, COMMANDS, SCRIPTS, Ranking, Where
+from fieldvault.schemas.kinds import Kind
+from fieldvault.serve.search.keyword import Ranking
 from fieldvault.serve.search.keyword.terms import count_rows, phrase
+from fieldvault.serve.search.rows import size_of
+from fieldvault.serve.search.scope import Where
 from fieldvault.serve.snapshot import Snapshot
-from fieldvault.serve.tools.history import CORPUS as HISTORY
 
-CORPORA = {"passage": CHUNKS, "command": COMMANDS, "script": SCRIPTS, "history": HISTORY}
 LITERAL_BONUS = 2.0  # text found as it was typed, punctuation and all, comes first
 PHRASE_BONUS = 1.5  # for all of the query's words in a row, as in a remembered error message
-
-
-def size_of(snapshot: Snapshot, kind: str) -> int:
-    return int(snapshot.manifest["counts"][CORPORA[kind].table])
 
 
 def _rows(snapshot: Snapshot, index: str, expression: str) -> set[int]:
@@ -29,15 +26,15 @@ def _rows(snapshot: Snapshot, index: str, expression: str) -> set[int]:
 class Coverage:
     """One kind's keyword matches, fetched as deep as they are asked for."""
 
-    def __init__(self, snapshot: Snapshot, kind: str, query: str, where: Where) -> None:
-        corpus, size = CORPORA[kind], size_of(snapshot, kind)
-        self.ranking = Ranking(snapshot, corpus, query, where, any_terms=True)
+    def __init__(self, snapshot: Snapshot, kind: Kind, query: str, where: Where) -> None:
+        size = size_of(snapshot, kind)
+        self.ranking = Ranking(snapshot, kind, query, where, any_terms=True)
         self.shares: dict[int, float] = {}  # by row
         self.ceiling = 0.0  # the share of the last match fetched; 0 when there are no more
         self._matches = self.ranking.matches()
         self._whole = 0.0
         self._credits: list[tuple[float, set[int]]] = []  # what these rows get besides BM25
-        index = corpus.fts
+        index = kind.fts
         self.size = size
         terms = self.ranking.terms
         parts = (phrase(part) for term in terms for part in term.parts)

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from fieldvault.schemas.vectors import HISTORY, NO_CHUNK
-from fieldvault.serve.search.hybrid.coverage import CORPORA, Coverage, size_of
-from fieldvault.serve.search.hybrid.scope import Scope, statuses
+from fieldvault.schemas.kinds import KINDS, NO_CHUNK, PASSAGE, Kind
+from fieldvault.serve.search.hybrid.coverage import Coverage
 from fieldvault.serve.search.keyword import Ranking
-from fieldvault.serve.search.keyword.corpus import chunk_text
 from fieldvault.serve.search.keyword.highlight import Highlighter
 from fieldvault.serve.search.keyword.query import parse_query
+from fieldvault.serve.search.rows import chunk_text, searched_text, size_of
+from fieldvault.serve.search.scope import Scope, statuses
 from fieldvault.serve.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -64,16 +64,16 @@ class Search:
         self.vault = vault
         self.snapshot = snapshot
         self.scope = scope
-        self.kinds = [kind for kind in scope.searched_kinds if size_of(snapshot, kind)]
+        self.kinds = [kind for kind in scope.kinds if size_of(snapshot, kind)]
         self.coverages = {
-            kind: Coverage(snapshot, kind, query, scope.where(snapshot, kind))
+            kind.name: Coverage(snapshot, kind, query, scope.where(snapshot, kind))
             for kind in (self.kinds if keywords else ())
         }
         self._query = query
         self._near = near
         self._weight = 1.0
         if near:
-            scope.restrict(snapshot, near)
+            near.restrict(snapshot, scope)
             is_lone = len(parse_query(query).words) <= 1
             self._weight = LONE_WORD_WEIGHT if is_lone else KEYWORD_WEIGHT
         self._floor = COSINE_FLOOR if keywords else -1
@@ -85,7 +85,7 @@ class Search:
 
     @cached_property
     def _plain_highlighter(self) -> Highlighter:
-        return Ranking(self.snapshot, CORPORA[self.kinds[0]], self._query).highlighter
+        return Ranking(self.snapshot, PASSAGE, self._query).highlighter
 
     def hits(self) -> Iterator[Hit]:
         """A passage that says no more than a command in it gives its place to that command."""
@@ -103,12 +103,12 @@ class Search:
             neighbours = next(batches, [])
             ceilings = [neighbours[-1].cosine] if len(neighbours) >= depth else []
             for kind in self.kinds:
-                rows = [neighbour.row for neighbour in neighbours if neighbour.kind == kind]
-                if coverage := self.coverages.get(kind):
+                rows = [neighbour.row for neighbour in neighbours if neighbour.kind == kind.name]
+                if coverage := self.coverages.get(kind.name):
                     rows += coverage.fetch(depth)
                     if coverage.ceiling:
                         ceilings.append(self._weight * coverage.ceiling)
-                pool.update({(kind, hit.row): hit for hit in self._scored(kind, rows)})
+                pool.update({(hit.kind, hit.row): hit for hit in self._scored(kind, rows)})
             for hit in sorted(pool.values(), key=order):
                 if ceilings and hit.score < max(ceilings):
                     break
@@ -119,15 +119,15 @@ class Search:
                 return
             depth *= 2
 
-    def _scored(self, kind: str, rows: list[int]) -> Iterator[Hit]:
+    def _scored(self, kind: Kind, rows: list[int]) -> Iterator[Hit]:
         if not rows:
             return
-        embedded = self._near.of(kind, rows) if self._near else {}
-        shares, around = self._shares(kind), self._shares("passage")
+        embedded = self._near.of(kind.name, rows) if self._near else {}
+        shares, around = self._shares(kind.name), self._shares("passage")
         status = self.snapshot.derived(statuses)
         for row, id_, document, key in self.snapshot.db.execute(
-            f"SELECT row, id, {HISTORY if kind == 'history' else 'document'}, text_key"
-            f" FROM {CORPORA[kind].table} WHERE row IN (SELECT value FROM json_each(?))",
+            f"SELECT row, id, {'document' if kind.in_notes else 0}, text_key"
+            f" FROM {kind.table} WHERE row IN (SELECT value FROM json_each(?))",
             (json.dumps(rows),),
         ):
             cosine, chunk = embedded.get(row, (None, NO_CHUNK))
@@ -137,7 +137,7 @@ class Search:
                 score += _UNEMBEDDED_COSINE * min(share, 1) if cosine is None else cosine
             if status.get(document) == "stale":
                 score *= STALE_WEIGHT
-            yield Hit(score, id_, kind, row, document, key, cosine, self)
+            yield Hit(score * kind.weight, id_, kind.name, row, document, key, cosine, self)
 
     def _shares(self, kind: str) -> dict[int, float]:
         return self.coverages[kind].shares if kind in self.coverages else {}
@@ -156,7 +156,7 @@ class Search:
         if code is None or (passage.cosine or 0) > (code.cosine or 0) + _NEARER_THAN_ITS_CODE:
             return None
         text = re.sub(_FENCE, "", chunk_text(self.snapshot, passage.document, start, end))
-        code_text = CORPORA[code.kind].read(self.snapshot, code.row)
+        code_text = searched_text(self.snapshot, KINDS[code.kind], code.row)
         if words := self._words_in(text):
             return code if words <= self._words_in(code_text) else None
         # It matched by its heading or its meaning, so whatever else it says may be the answer.

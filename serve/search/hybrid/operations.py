@@ -1,22 +1,20 @@
 """`vault_find`: arguments in, one page out."""
 
 from base64 import urlsafe_b64decode, urlsafe_b64encode
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import islice
-from pathlib import PurePosixPath
 from typing import Any
 
 import apsw
 
 from fieldvault.core.errors import BadInput, NoSnapshot, VaultError
 from fieldvault.schemas.tools.find import FIND
-from fieldvault.schemas.vectors import KINDS
 from fieldvault.serve.search.hybrid.answer import Answer
 from fieldvault.serve.search.hybrid.federation import LOCAL, members
 from fieldvault.serve.search.hybrid.records import record
-from fieldvault.serve.search.hybrid.scope import Scope, day
 from fieldvault.serve.search.keyword.query import parse_query
 from fieldvault.serve.search.paging import Cursor, Record, envelope, fill
+from fieldvault.serve.search.scope import Scope
 from fieldvault.serve.snapshot import Snapshot
 from fieldvault.serve.snapshot.reader import Vault
 from fieldvault.serve.tools.operation import Operation
@@ -41,10 +39,10 @@ def find(
     **filters: Any,
 ) -> Record:
     _check(query, hypothetical or "")
-    scope = _scope(**filters)
+    scope = Scope(**filters)
     searched = members(vault, vaults)
     place, _, packed_draft = (cursor or "").partition(_DRAFT)
-    question = ["find", query, mode, scope, [*searched], rerank, hypothetical, hyde]
+    question = ["find", query, mode, scope.key, [*searched], rerank, hypothetical, hyde]
     resumed = Cursor.decode(place, [*question, packed_draft]) if cursor else None
     snapshots, notices = _snapshots(searched, resumed)
     answer = Answer(
@@ -91,24 +89,6 @@ def _check(query: str, hypothetical: str) -> None:
     parse_query(query)  # refuses one that is too long, before a model is loaded
     if len(hypothetical) > MAX_HYPOTHETICAL_CHARS:
         raise BadInput(f"`hypothetical` is longer than {MAX_HYPOTHETICAL_CHARS:,} characters.")
-
-
-def _scope(
-    kinds: Sequence[str] | None,
-    tags: Sequence[str] | None,
-    folder: str | None,
-    after: str | None,
-    before: str | None,
-    include_deprecated: bool,
-) -> Scope:
-    return Scope(
-        tuple(kinds or KINDS),
-        tuple(tags or ()),
-        "/".join(PurePosixPath((folder or "").replace("\\", "/").strip("/")).parts),
-        day("after", after),
-        day("before", before),
-        include_deprecated,
-    )
 
 
 def _snapshots(

@@ -2,52 +2,35 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
-from fieldvault.serve.search.hybrid.coverage import CORPORA
+from fieldvault.schemas.kinds import KINDS
 from fieldvault.serve.search.hybrid.federation import LOCAL
 from fieldvault.serve.search.hybrid.fusion import Hit, Search
-from fieldvault.serve.search.keyword.corpus import chunk_text
 from fieldvault.serve.search.keyword.highlight import Excerpt, Highlighter
 from fieldvault.serve.search.paging import Record
+from fieldvault.serve.search.rows import read_row
 from fieldvault.serve.snapshot.references import reference
 
 _PICTURES = r"(?:(?:!\[|\s*</?(?:div|img|p|figure)\b).*\n+)+"
 
 
 def record(hit: Hit, searches: Sequence[Search]) -> Record:
-    snapshot, vault = hit.search.snapshot, hit.search.vault
+    snapshot, vault, kind = hit.search.snapshot, hit.search.vault, KINDS[hit.kind]
+    text, shown = read_row(snapshot, kind, hit.row)
+    if kind.reads_as != "command":
+        text, lines_before = _excerpt(hit.search.highlighter(hit.kind), text or shown["section"])
+        if shown.get("line"):
+            shown["line"] += lines_before
+    note = snapshot.db.execute("SELECT id, sha256 FROM documents WHERE row = ?", (hit.document,))
+    document_id, sha256 = note.get or (None, None)
     prefix = None if vault == LOCAL else vault
-    if hit.kind == "history":
-        path, text = snapshot.db.execute(
-            "SELECT source, text FROM history WHERE row = ?", (hit.row,)
-        ).get
-        place = reference("history", hit.id, vault=prefix)
-        line: Any = None
-        title = section = purpose = None
-    else:
-        content = "t.start, t.end" if hit.kind == "passage" else "t.text, t.purpose"
-        document_id, sha256, path, title, section, line, *found = snapshot.db.execute(
-            f"SELECT d.id, d.sha256, d.path, d.title, s.name, t.line, {content}"
-            f" FROM {CORPORA[hit.kind].table} t JOIN sections s USING (document, section)"
-            " JOIN documents d ON d.row = t.document WHERE t.row = ?",
-            (hit.row,),
-        ).get
-        is_passage = hit.kind == "passage"
-        text, purpose = (chunk_text(snapshot, hit.document, *found), None) if is_passage else found
-        place = reference("chunk" if is_passage else hit.kind, hit.id, document_id, sha256, prefix)
-        if hit.kind != "command":
-            text, lines_before = _excerpt(hit.search.highlighter(hit.kind), text or section)
-            line += lines_before
     return {
         "kind": hit.kind,
-        "reference": place,
-        "path": path,
-        "line": line,
-        "title": title,
-        "section": section,
+        "reference": reference(kind.reference, hit.id, document_id, sha256, prefix),
+        **dict.fromkeys(("path", "line", "title", "section")),
         "snippet": text,
-        "purpose": purpose or None,
+        "purpose": None,
+        **shown,
         "score": round(hit.score, 4),
         "sources": sum(_sources(search, hit.text_key) for search in searches) or 1,
         "vault": vault,
@@ -73,11 +56,6 @@ def _sources(search: Search, text_key: int) -> int:
     holders: set[tuple[int | str]] = set()
     for kind in search.kinds:
         where = search.scope.where(search.snapshot, kind)
-        holders.update(
-            search.snapshot.db.execute(
-                f"SELECT DISTINCT {'source' if kind == 'history' else 'document'}"
-                f" FROM {CORPORA[kind].table} t WHERE text_key = ? AND ({where.sql})",
-                (text_key, *where.values),
-            )
-        )
+        sql = f"SELECT {kind.origin} FROM {kind.table} t WHERE text_key = ? AND ({where.sql})"
+        holders.update(search.snapshot.db.execute(sql, (text_key, *where.values)))
     return len(holders)

@@ -7,19 +7,21 @@ about to be returned or passed over, so a page costs little more than the scores
 """
 
 import re
+import typing
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
 from fieldvault.core.errors import BadInput
-from fieldvault.serve.search.keyword.candidates import Candidates, Repeats
-from fieldvault.serve.search.keyword.corpus import Corpus
-from fieldvault.serve.search.keyword.filters import EVERYTHING, Where, all_of
+from fieldvault.schemas.kinds import Kind
 from fieldvault.serve.search.keyword.highlight import Highlighter
 from fieldvault.serve.search.keyword.literal import Literal, holds_all
 from fieldvault.serve.search.keyword.query import MAX_QUERY_CHARS, has_token, parse_query, unquoted
 from fieldvault.serve.search.keyword.terms import Term, count_rows, phrase, terms_for
+from fieldvault.serve.search.rows import searched_text
+from fieldvault.serve.search.scope import EVERYTHING, Where, all_of
 from fieldvault.serve.snapshot import Snapshot
 
 MAX_REQUIRED_TERMS = 10
@@ -29,6 +31,11 @@ _FEW_HITS = 10
 # A position is a tier, a pass over it (the second is for repeats) and a place in order of score.
 _PASS = 2**32
 _TIER = 2 * _PASS
+Candidate = tuple[float, int, int, int]  # score, id, row, text key
+Repeats = typing.Literal[
+    "keep", "last", "drop"
+]  # what becomes of a row whose text a better one has
+_BATCH = 32
 
 
 class Match(NamedTuple):
@@ -44,13 +51,39 @@ class _Tier(NamedTuple):
     literals: list[Literal]
 
 
+class Candidates:
+    """The scored rows of one search, fetched as far as someone looks. Places count from 0."""
+
+    def __init__(self, rows: Iterator[Candidate]) -> None:
+        self._source = rows
+        self._fetched: list[Candidate] = []
+        self._places: defaultdict[int, list[int]] = defaultdict(list)  # by text key
+        self._keyed = 0
+
+    def since(self, place: int) -> Iterator[tuple[int, Candidate]]:
+        while place < len(self._fetched) or self._fetch_through(place):
+            yield place, self._fetched[place]
+            place += 1
+
+    def rows_before(self, place: int, key: int) -> Iterator[int]:
+        """The better-placed rows that have this text key."""
+        for earlier in range(self._keyed, place):
+            self._places[self._fetched[earlier][3]].append(earlier)
+        self._keyed = max(self._keyed, place)
+        return (self._fetched[earlier][2] for earlier in self._places[key] if earlier < place)
+
+    def _fetch_through(self, place: int) -> bool:
+        self._fetched += islice(self._source, place + _BATCH - len(self._fetched))
+        return place < len(self._fetched)
+
+
 class Ranking:
-    """Every word is required, unless no row has them all or `any_terms` is set."""
+    """One kind's matches. Every word is required, unless no row has all or `any_terms` is set."""
 
     def __init__(
         self,
         snapshot: Snapshot,
-        corpus: Corpus,
+        kind: Kind,
         query: str | None,
         where: Where = EVERYTHING,
         *,
@@ -61,8 +94,8 @@ class Ranking:
         _check_required(required)
         self.snapshot = snapshot
         self.query = query or ""
-        self._corpus = corpus
-        self._index = corpus.fts
+        self._kind = kind
+        self._index = kind.fts
         self._where = where
         self._parsed = parse_query(self.query)
         self.terms = terms_for(snapshot, self._index, self._parsed.words)
@@ -139,7 +172,7 @@ class Ranking:
 
         better = self.query
         for typo in typos:
-            if meant := correction(self.snapshot, self._corpus, typo):
+            if meant := correction(self.snapshot, self._kind, typo):
                 better = re.sub(rf"\b{typo}\b", meant, better)
         return better if better != self.query else None
 
@@ -157,23 +190,23 @@ class Ranking:
         return not term.is_known and not count_rows(self.snapshot, self._index, term.expression, 1)
 
     def _fetch(self, expression: str) -> Candidates:
-        corpus = self._corpus
+        kind = self._kind
         where = all_of(self._where, *map(self._has_tokens, self._demanded))
-        score, order = "0.0", corpus.order
+        score, order = "0.0", kind.order
         if expression:
             rows, values = self._matching(where), (expression, *where.values)
-            if self.mode == "any_terms" or not corpus.order_beats_score:
-                weights = ", ".join(map(str, corpus.weights))
+            if self.mode == "any_terms" or not kind.order_beats_score:
+                weights = ", ".join(str(column.weight) for column in kind.columns)
                 score, order = f"bm25({self._index}, {weights})", "1, t.id"
         else:
-            rows, values = f"FROM {corpus.table} t WHERE {where.sql}", where.values
+            rows, values = f"FROM {kind.table} t WHERE {where.sql}", where.values
         sql = f"SELECT {score}, t.id, t.row, t.text_key {rows} ORDER BY {order}"
         return Candidates(self.snapshot.db.execute(sql, values))
 
     def _matching(self, where: Where) -> str:
         # CROSS JOIN makes the index drive the loop; probing it for each row would be far slower.
         return (
-            f"FROM {self._index} CROSS JOIN {self._corpus.table} t ON t.row = {self._index}.rowid"
+            f"FROM {self._index} CROSS JOIN {self._kind.table} t ON t.row = {self._index}.rowid"
             f" WHERE {self._index} MATCH ? AND ({where.sql})"
         )
 
@@ -188,7 +221,7 @@ class Ranking:
         return self.snapshot.db.execute(sql, (expression, *self._where.values))
 
     def _holds_anywhere(self, text: str) -> bool:
-        alone = Ranking(self.snapshot, self._corpus, None, self._where, required=[text])
+        alone = Ranking(self.snapshot, self._kind, None, self._where, required=[text])
         return bool(alone.top(1))
 
     @cached_property
@@ -216,7 +249,7 @@ class Ranking:
         return (self._accepts(candidate[2]) for _, candidate in self._candidates.since(0))
 
     def _holds(self, row: int, literals: list[Literal]) -> bool:
-        return holds_all(self._corpus.read(self.snapshot, row), literals)
+        return holds_all(searched_text(self.snapshot, self._kind, row), literals)
 
     def _is_repeat(self, place: int, key: int) -> bool:
         return any(map(self._accepts, self._candidates.rows_before(place, key)))

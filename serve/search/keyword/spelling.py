@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from string import ascii_lowercase
 
-from fieldvault.serve.search.keyword.corpus import Corpus
+from fieldvault.schemas.kinds import Kind
 from fieldvault.serve.search.keyword.terms import count_rows, phrase
+from fieldvault.serve.search.rows import searched_text
 from fieldvault.serve.snapshot import Snapshot
 
 _LENGTHS = range(3, 25)
@@ -13,15 +14,15 @@ _ROWS_READ = 20
 _VARIANTS_READ = 5
 
 
-def correction(snapshot: Snapshot, corpus: Corpus, word: str) -> str | None:
+def correction(snapshot: Snapshot, kind: Kind, word: str) -> str | None:
     """The commonest indexed word one slip away. The index holds stems, so it is asked, not read."""
     word = word.lower()
     if len(word) not in _LENGTHS or not (word.isascii() and word.isalpha()):
         return None
     for variants in _slips(word):
-        rows = {v: count_rows(snapshot, corpus.fts, phrase(v), _ENOUGH_ROWS) for v in variants}
+        rows = {v: count_rows(snapshot, kind.fts, phrase(v), _ENOUGH_ROWS) for v in variants}
         if found := sorted(filter(rows.get, rows), key=lambda variant: -rows[variant]):
-            written = (v for v in found[:_VARIANTS_READ] if _is_written(snapshot, corpus, v))
+            written = (v for v in found[:_VARIANTS_READ] if _is_written(snapshot, kind, v))
             return next(written, found[0])
     return None
 
@@ -37,11 +38,11 @@ def _slips(word: str) -> Iterator[list[str]]:
     ]
 
 
-def _is_written(snapshot: Snapshot, corpus: Corpus, word: str) -> bool:
+def _is_written(snapshot: Snapshot, kind: Kind, word: str) -> bool:
     """`kerberoating` is no word, though it has the stem of `kerberos`."""
     rows = snapshot.db.execute(
-        f"SELECT t.row FROM {corpus.fts}(?) CROSS JOIN {corpus.table} t"
-        f" ON t.row = {corpus.fts}.rowid ORDER BY t.id LIMIT {_ROWS_READ}",
+        f"SELECT t.row FROM {kind.fts}(?) CROSS JOIN {kind.table} t"
+        f" ON t.row = {kind.fts}.rowid ORDER BY t.id LIMIT {_ROWS_READ}",
         (phrase(word),),
     )
-    return any(word in corpus.read(snapshot, row).lower() for (row,) in rows)
+    return any(word in searched_text(snapshot, kind, row).lower() for (row,) in rows)

@@ -1,19 +1,22 @@
 """A snapshot's vectors in memory, searched exactly. At this size a scan beats a graph's upkeep."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-import numkong
 import numpy as np
 from numpy.typing import NDArray
 
-from fieldvault.schemas.vectors import HISTORY, KINDS, OWNER
+from fieldvault.schemas.kinds import KINDS, OWNER
+from fieldvault.schemas.kinds.notes import NOTE_FILTERS
+from fieldvault.serve.search.rows import size_of
+from fieldvault.serve.search.scope import EVERYTHING, Scope, rows_in
 from fieldvault.serve.search.semantic.encoder import Vector
 from fieldvault.serve.snapshot import Snapshot
 
 _EXCLUDED = -2.0  # below any cosine
 _KIND_SHIFT = 32
+_NAMES = [*KINDS]
 
 
 class Neighbour(NamedTuple):
@@ -41,7 +44,7 @@ class VectorIndex:
             self._matrix[span] = np.frombuffer(vectors, np.int8).reshape(-1, dimensions)
             packed[span] = np.frombuffer(owners, "<i4").reshape(-1, 3)
             documents[span] = document
-        squares = np.asarray(numkong.dot(self._matrix, self._matrix)) if count else np.empty(0)
+        squares = np.einsum("ij,ij->i", self._matrix, self._matrix, dtype=np.int32)
         self._scales = 1 / np.sqrt(np.maximum(squares, 1), dtype=np.float32)
 
         keys = packed[:, 0].astype(np.int64) << _KIND_SHIFT | packed[:, 1]
@@ -53,9 +56,9 @@ class VectorIndex:
         """Each owner's best. The products are whole numbers, so every CPU gives the same."""
         best = np.full(len(self.keys), _EXCLUDED, np.float32)
         if len(best):
-            products = np.asarray(numkong.cdist(self._matrix, query[None], metric="dot"))
+            products = np.einsum("ij,j->i", self._matrix, query, dtype=np.int32)
             scale = np.float32(1 / (np.linalg.norm(query) or 1))
-            cosines = products.ravel().astype(np.float32) * self._scales * scale
+            cosines = products.astype(np.float32) * self._scales * scale
             np.maximum.at(best, self._owner_of, cosines)
         return best
 
@@ -80,27 +83,26 @@ class Similarities:
         self._index = _index_of(snapshot, len(query))
         self._cosines = self._index.cosines(query)
 
-    def keep_kinds(self, kinds: Collection[str]) -> None:
-        for number, kind in enumerate(KINDS):
-            if kind not in kinds:
-                self._cosines[self._index.kinds == number] = _EXCLUDED
-
-    def keep_documents(self, rows: Collection[int]) -> None:
-        self._cosines[~np.isin(self._index.documents, [*rows, HISTORY])] = _EXCLUDED
-
-    def drop_documents(self, rows: Collection[int]) -> None:
-        self._cosines[np.isin(self._index.documents, [*rows])] = _EXCLUDED
-
-    def keep_history(self, rows: Collection[int]) -> None:
+    def restrict(self, snapshot: Snapshot, scope: Scope) -> None:
+        """Leave out whatever is not in scope."""
         index = self._index
-        self._cosines[(index.documents == HISTORY) & ~np.isin(index.rows, [*rows])] = _EXCLUDED
+        out = np.isin(index.documents, scope.hidden(snapshot))
+        if (notes := scope.conditions(NOTE_FILTERS)) != EVERYTHING:
+            out |= (index.documents >= 0) & ~np.isin(index.documents, [*rows_in(snapshot, notes)])
+        for place, kind in enumerate(KINDS.values()):
+            if kind not in scope.kinds:
+                out |= index.kinds == place
+            elif (own := scope.conditions(kind.filters)) != EVERYTHING and size_of(snapshot, kind):
+                rows = rows_in(snapshot, own, f"{kind.table} t")
+                out |= (index.kinds == place) & ~np.isin(index.rows, [*rows])
+        self._cosines[out] = _EXCLUDED
 
     def of(self, kind: str, rows: Sequence[int]) -> dict[int, tuple[float, int]]:
         """The cosine and the enclosing chunk of each of these rows that was embedded."""
         keys = self._index.keys
         if not len(keys):
             return {}
-        wanted = KINDS.index(kind) << _KIND_SHIFT | np.array(rows, np.int64)
+        wanted = _NAMES.index(kind) << _KIND_SHIFT | np.array(rows, np.int64)
         places = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
         places = places[keys[places] == wanted]
         columns = (self._index.rows, self._cosines, self._index.chunks)
@@ -118,7 +120,7 @@ class Similarities:
             chosen = chosen[np.argsort(-left[chosen])]
             columns = (left, index.kinds, index.rows, index.chunks, index.documents)
             yield [
-                Neighbour(cosine, KINDS[kind], row, chunk, document)
+                Neighbour(cosine, _NAMES[kind], row, chunk, document)
                 for cosine, kind, row, chunk, document in zip(
                     *(column[chosen].tolist() for column in columns), strict=True
                 )

@@ -1,18 +1,25 @@
 """From a query to its similarities. Light to import: numpy loads only if there are vectors."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import TYPE_CHECKING, NamedTuple
 
+from fieldvault.schemas.kinds import NO_CHUNK
 from fieldvault.schemas.settings import Settings
+from fieldvault.serve.search.scope import Scope
+from fieldvault.serve.search.semantic.hyde import Hypothesis, hypothesise
 from fieldvault.serve.search.semantic.models import (
     EmbeddingModel,
     ModelUnavailable,
     embedding_model,
 )
 from fieldvault.serve.snapshot import Snapshot
+from fieldvault.serve.snapshot.reader import Vault
 
 if TYPE_CHECKING:
-    from fieldvault.serve.search.semantic.index import Similarities
+    from fieldvault.serve.search.semantic.index import Neighbour, Similarities
 
+_FIRST_BATCH = 64
 _located: dict[tuple[str, str], EmbeddingModel] = {}  # by the setting and the model's digest
 
 
@@ -49,3 +56,39 @@ def similarities(
     from fieldvault.serve.search.semantic.index import Similarities
 
     return Similarities(snapshot, query_vector(model, f"{query}\n\n{hypothetical}".strip()))
+
+
+class PassageHit(NamedTuple):
+    chunk: int  # row
+    document: int  # row
+    similarity: float
+
+
+class Similar(NamedTuple):
+    hits: Iterator[PassageHit]  # best first
+    notice: str | None  # why HyDE was skipped
+
+
+def similar_passages(
+    vault: Vault, snapshot: Snapshot, query: str, *, scope: Scope, hyde: bool = False
+) -> Similar:
+    """Rank passages by the cosine of their prose or their code. Raises ModelUnavailable."""
+    model = model_for(vault.settings, snapshot)
+    hypothesis = hypothesise(vault.settings, query) if hyde else Hypothesis("")
+    near = similarities(model, snapshot, query, hypothesis.text)
+    near.restrict(snapshot, scope)
+    neighbours = (neighbour for batch in near.nearest(_FIRST_BATCH) for neighbour in batch)
+    return Similar(_each_passage_once(snapshot, neighbours), hypothesis.notice)
+
+
+def _each_passage_once(
+    snapshot: Snapshot, neighbours: Iterable["Neighbour"]
+) -> Iterator[PassageHit]:
+    def public_id(hit: PassageHit) -> int:
+        return int(snapshot.db.execute("SELECT id FROM chunks WHERE row = ?", (hit.chunk,)).get)
+
+    seen = {NO_CHUNK}
+    for cosine, tied in groupby(neighbours, lambda neighbour: neighbour.cosine):
+        hits = {PassageHit(n.chunk, n.document, cosine) for n in tied if n.chunk not in seen}
+        seen.update(hit.chunk for hit in hits)
+        yield from sorted(hits, key=public_id)

@@ -1,11 +1,10 @@
 """Commands from writeups: searched, filtered by tool, and grouped into suggestions."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from fieldvault.core.errors import BadInput
-from fieldvault.serve.search.keyword import COMMANDS, Ranking, Where, all_of
-from fieldvault.serve.search.keyword.filters import canonical_tool, in_writeups
+from fieldvault.schemas.kinds import COMMAND
+from fieldvault.serve.search.keyword import Ranking
 from fieldvault.serve.search.paging import (
     LISTING_CHARS,
     Pager,
@@ -15,6 +14,7 @@ from fieldvault.serve.search.paging import (
     fill,
     hit,
 )
+from fieldvault.serve.search.scope import Scope
 from fieldvault.serve.snapshot import Snapshot
 from fieldvault.serve.snapshot.reader import Vault
 from fieldvault.serve.snapshot.references import reference
@@ -23,36 +23,10 @@ _SUGGESTED_HITS, _SUGGESTED_TOOLS, _EXAMPLES = 15, 5, 3
 
 
 def rank_commands(
-    snapshot: Snapshot,
-    query: str | None,
-    *,
-    tool: str | None = None,
-    category: str | None = None,
-    writeup_type: str | None = None,
-    challenge_type: str | None = None,
-    tags: Sequence[str] | None = None,
+    snapshot: Snapshot, query: str | None, *, tool: str | None = None, **filters: Any
 ) -> Ranking:
-    where = all_of(
-        _uses_tool(snapshot, tool) if tool else None,
-        _in_category(category) if category else None,
-        in_writeups(writeup_type, challenge_type, tags),
-    )
-    return Ranking(snapshot, COMMANDS, query, where, repeats="last")
-
-
-def _uses_tool(snapshot: Snapshot, name: str) -> Where:
-    return Where(
-        "t.row IN (SELECT command FROM command_tools WHERE tool = ? OR instr(tool, ?))",
-        (canonical_tool(snapshot, name), name.strip().lower()),
-    )
-
-
-def _in_category(category: str) -> Where:
-    return Where(
-        "t.row IN (SELECT command FROM command_tools LEFT JOIN tools ON name = tool"
-        " WHERE coalesce(category, 'misc') = ?)",
-        (category,),
-    )
+    where = Scope(tool_part=tool, **filters).where(snapshot, COMMAND)
+    return Ranking(snapshot, COMMAND, query, where, repeats="last")
 
 
 def command_record(snapshot: Snapshot, row: int, match_mode: str) -> Record:

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from fieldvault.core.errors import BadInput
-from fieldvault.serve.search.keyword import CHUNKS, Match, Ranking
-from fieldvault.serve.search.keyword.corpus import chunk_text
-from fieldvault.serve.search.keyword.filters import in_writeups
+from fieldvault.schemas.kinds import PASSAGE
+from fieldvault.serve.search.keyword import Match, Ranking
 from fieldvault.serve.search.keyword.query import split_words
 from fieldvault.serve.search.paging import Pager, Record
+from fieldvault.serve.search.rows import chunk_text
+from fieldvault.serve.search.scope import Scope
 from fieldvault.serve.snapshot import Snapshot
 from fieldvault.serve.snapshot.reader import Vault
 from fieldvault.serve.snapshot.references import reference
@@ -99,8 +100,8 @@ def ranked_knowledge(
         raise BadInput("The query has no words to search for.")
     required = required_terms or []
     pager = Pager(vault, ["knowledge", query, writeup_type, tags or [], required], cursor)
-    where = in_writeups(writeup_type, None, tags)
-    ranking = Ranking(pager.snapshot, CHUNKS, query, where, required=required, repeats="drop")
+    where = Scope(writeup_type=writeup_type, tags=tags).where(pager.snapshot, PASSAGE)
+    ranking = Ranking(pager.snapshot, PASSAGE, query, where, required=required, repeats="drop")
     words, phrases = ranking.unmatched_words(), ranking.unmatched_required()
     page = pager.ranked_page(
         ranking,

@@ -4,9 +4,10 @@ import json
 from typing import Any
 
 from fieldvault.core.errors import NotFound
-from fieldvault.serve.search.keyword import SCRIPTS, Ranking, Where, all_of
-from fieldvault.serve.search.keyword.filters import equals, in_writeups
+from fieldvault.schemas.kinds import SCRIPT
+from fieldvault.serve.search.keyword import Ranking
 from fieldvault.serve.search.paging import Pager, Record, hit
+from fieldvault.serve.search.scope import Scope
 from fieldvault.serve.snapshot import Snapshot
 from fieldvault.serve.snapshot.reader import Vault
 from fieldvault.serve.snapshot.references import reference
@@ -25,21 +26,11 @@ _LANGUAGE_BY_EXTENSION = {
 
 
 def rank_scripts(
-    snapshot: Snapshot,
-    query: str | None,
-    *,
-    language: str | None = None,
-    library: str | None = None,
-    challenge_type: str | None = None,
+    snapshot: Snapshot, query: str | None, *, language: str | None = None, **filters: Any
 ) -> Ranking:
     language = (language or "").strip().lower()
-    imports = "EXISTS (SELECT 1 FROM json_each(t.libraries) WHERE value = ? COLLATE NOCASE)"
-    where = all_of(
-        equals("t.language", _LANGUAGE_BY_EXTENSION.get(language, language)),
-        Where(imports, (library.strip(),)) if library else None,
-        in_writeups(None, challenge_type, None),
-    )
-    return Ranking(snapshot, SCRIPTS, query, where, repeats="last")
+    scope = Scope(language=_LANGUAGE_BY_EXTENSION.get(language, language), **filters)
+    return Ranking(snapshot, SCRIPT, query, scope.where(snapshot, SCRIPT), repeats="last")
 
 
 def whole_script(snapshot: Snapshot, script_id: int) -> Record:

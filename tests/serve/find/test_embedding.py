@@ -10,9 +10,10 @@ from fieldvault.pipeline import embed
 from fieldvault.pipeline.embed import stage, texts
 from fieldvault.pipeline.embed.model_input import WINDOW_CHARACTERS, passage_windows
 from fieldvault.pipeline.sources.history.forgetting import clear_history
+from fieldvault.serve.search.scope import Scope
 from fieldvault.serve.search.semantic import index
 from fieldvault.serve.search.semantic.encoder import encoder_for
-from fieldvault.serve.search.semantic.passages import similar_passages
+from fieldvault.serve.search.semantic.query import similar_passages
 from tests.serve.find.library import HISTORY, NOTES, column
 
 FEW_NOTES = {path: text for path, text in NOTES.items() if path.startswith(("ops", "labs"))}
@@ -179,7 +180,8 @@ def test_a_passage_of_code_alone_is_as_near_as_its_command(embedded):
     snapshot = embedded.vault.snapshot()
     rows = dict(snapshot.db.execute("SELECT path, row FROM documents"))
     wanted = [rows["ops/disks.md"], rows["opsec/kitchen.md"]]
-    hits = [*similar_passages(embedded.vault, snapshot, "free space", documents=wanted).hits]
+    hits = [*similar_passages(embedded.vault, snapshot, "free space", scope=Scope()).hits]
+    hits = [hit for hit in hits if hit.document in wanted]
     assert [hit.document for hit in hits] == wanted
     command = embedded.find("free space", mode="semantic")["results"][0]
     assert round(hits[0].similarity, 4) == command["score"]

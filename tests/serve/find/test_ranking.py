@@ -150,7 +150,7 @@ def test_no_query_is_a_syntax_error(find, query):
         ({"query": " "}, "empty"),
         ({"query": "x" * 1001}, "1,000"),
         ({"query": "x", "hypothetical": "x" * 4001}, "4,000"),
-        ({"query": "x", "after": "yesterday"}, "`after` must be a day"),
+        ({"query": "x", "after": "yesterday"}, "`after` must be a date"),
         ({"query": "x", "cursor": "~AAAA"}, "malformed"),
     ],
 )

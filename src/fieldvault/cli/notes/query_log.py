@@ -1,14 +1,12 @@
 """The searches that found nothing, or nothing good."""
 
-from datetime import UTC, datetime
-
 import click
 
 from fieldvault.cli.base import Command, Session, json_option, pass_session
 from fieldvault.cli.notes.output import counted, show
+from fieldvault.core.dates import parse_period
 from fieldvault.serve.notes import query_log
 from fieldvault.serve.notes.records import timestamp
-from fieldvault.serve.notes.scope import period
 
 _COUNT = click.IntRange(min=1)
 
@@ -51,22 +49,13 @@ def query_log_command(
     if tail:
         return show(session, entries[-tail:], map(_line, entries[-tail:]), nothing)
 
-    start = _moment(since) if since else ""
+    start = timestamp(parse_period(since, "--since").first) if since else ""
     missed = [e for e in entries if e["timestamp"] >= start and query_log.is_miss(e, min_score)]
     if misses:
         return show(session, missed[-limit:], map(_line, missed[-limit:]), nothing)
     groups = query_log.grouped(missed)[:limit]
     lines = (f"{g['count']:5}  {g['lastSeen'][:10]}  {g['query']}" for g in groups)
     return show(session, groups, lines, nothing)
-
-
-def _moment(written: str) -> str:
-    """In the log's own spelling. A time with no zone is in UTC, as the log is."""
-    try:
-        moment = datetime.fromisoformat(written)
-    except ValueError:
-        return period("--since", written)
-    return timestamp(moment.replace(tzinfo=moment.tzinfo or UTC))
 
 
 def _line(entry: query_log.Entry) -> str:

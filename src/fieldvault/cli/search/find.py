@@ -10,11 +10,11 @@ from fieldvault.cli.base import Command, Session, json_option, pass_session
 from fieldvault.cli.search.completion import complete_tags
 from fieldvault.cli.search.screen import Screen, Spans, show
 from fieldvault.core.terminal import notify
+from fieldvault.schemas.kinds import KINDS, PASSAGE
 from fieldvault.schemas.tools.find import MODES
-from fieldvault.schemas.vectors import KINDS
 from fieldvault.serve.search.hybrid.federation import LOCAL, member
 from fieldvault.serve.search.hybrid.operations import VAULT_FIND
-from fieldvault.serve.search.keyword import CHUNKS, Ranking
+from fieldvault.serve.search.keyword import Ranking
 from fieldvault.serve.search.keyword.highlight import Highlighter
 from fieldvault.serve.search.paging import Record
 
@@ -31,7 +31,7 @@ def _option(name: str, *spellings: str, **settings: Any) -> Callable[[Callback],
 @click.command("find", cls=Command, free_text=True)
 @click.argument("query", nargs=-1, required=True)
 @_option("mode", "--mode", "-m", type=click.Choice(MODES))
-@_option("kinds", "--kind", "-k", type=click.Choice(KINDS), multiple=True)
+@_option("kinds", "--kind", "-k", type=click.Choice([*KINDS]), multiple=True)
 @_option("tags", "--tag", "-g", multiple=True, shell_complete=complete_tags)
 @_option("folder", metavar="PATH")
 @_option("after", metavar="DAY")
@@ -60,7 +60,7 @@ def _matcher(session: Session, page: Record) -> Spans:
     @cache
     def highlighter() -> Highlighter:
         snapshot = member(session.vault, next(iter(page["revisions"]))).snapshot()
-        return Ranking(snapshot, CHUNKS, page["query"]).highlighter
+        return Ranking(snapshot, PASSAGE, page["query"]).highlighter
 
     return lambda text: highlighter().spans(text)
 

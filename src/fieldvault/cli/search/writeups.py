@@ -13,11 +13,12 @@ from fieldvault.cli.search.paged import BUDGET, PageFlags, clamped, limit_option
 from fieldvault.cli.search.screen import Screen, show, show_table
 from fieldvault.core.errors import BadInput
 from fieldvault.core.terminal import notify
+from fieldvault.schemas.kinds import PASSAGE
 from fieldvault.schemas.records import WRITEUP_TYPES
 from fieldvault.schemas.tools.writeups import MAX_LIMIT
-from fieldvault.serve.search.keyword import CHUNKS, Ranking
-from fieldvault.serve.search.keyword.filters import in_writeups
+from fieldvault.serve.search.keyword import Ranking
 from fieldvault.serve.search.paging import Record
+from fieldvault.serve.search.scope import Scope
 from fieldvault.serve.tools.writeups import commands, scripts
 
 _type_option = click.option(
@@ -165,8 +166,9 @@ def prose_command(
     """Find whole passages, repeats included."""
     from fieldvault.serve.tools.writeups.knowledge import prose_record
 
-    where = in_writeups(writeup_type, None, tags)
-    ranking = Ranking(session.vault.snapshot(), CHUNKS, query, where)
+    snapshot = session.vault.snapshot()
+    where = Scope(writeup_type=writeup_type, tags=tags).where(snapshot, PASSAGE)
+    ranking = Ranking(snapshot, PASSAGE, query, where)
     matches = ranking.top(clamped(limit)) if query.strip() else []
     records = [prose_record(ranking, match) for match in matches]
 

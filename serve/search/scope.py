@@ -1,0 +1,120 @@
+"""What a request may return. Filters run inside the search, so they apply before the cut.
+
+Each kind declares the filters that it has (`schemas.kinds`), and a kind that lacks one of those
+given is not searched. A filter needs a line here only if its value is more than text.
+"""
+
+import json
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import PurePosixPath
+from typing import Any, NamedTuple
+from unicodedata import normalize
+
+from fieldvault.core.dates import parse_period
+from fieldvault.schemas.kinds import KINDS, Kind
+from fieldvault.schemas.kinds.notes import NOTE_FILTERS
+from fieldvault.serve.snapshot import Snapshot
+
+
+class Where(NamedTuple):
+    sql: str  # with a `?` for each value
+    values: tuple[str | int | float, ...] = ()
+
+
+EVERYTHING = Where("1")
+
+
+def all_of(*conditions: Where | None) -> Where:
+    given = [where for where in conditions if where and where != EVERYTHING]
+    return Where(
+        " AND ".join(f"({where.sql})" for where in given) or EVERYTHING.sql,
+        tuple(value for where in given for value in where.values),
+    )
+
+
+def rows_in(snapshot: Snapshot, where: Where, table: str = "documents d") -> set[int]:
+    rows = snapshot.db.execute(f"SELECT row FROM {table} WHERE {where.sql}", where.values)
+    return {row for (row,) in rows}
+
+
+def statuses(snapshot: Snapshot) -> Mapping[int, str]:
+    """Return the notes that are deprecated or stale, by row: no other status affects a search."""
+    sql = "SELECT row, status FROM documents WHERE status IN ('deprecated', 'stale')"
+    return dict(snapshot.db.execute(sql))
+
+
+def _folder(written: str) -> str:
+    """Both of Unicode's forms, since macOS and Linux name one folder differently."""
+    folder = "/".join(PurePosixPath(written.replace("\\", "/").strip("/")).parts)
+    return folder and json.dumps([folder, normalize("NFC", folder), normalize("NFD", folder)])
+
+
+def _tags(tags: str | Iterable[str]) -> list[str]:
+    return sorted({tag.strip().lstrip("#") for tag in ([tags] if isinstance(tags, str) else tags)})
+
+
+def _name(written: str) -> str:
+    return written.strip().lower()
+
+
+_VALUES: dict[str, Callable[[Any], str]] = {
+    "folder": _folder,
+    "tags": lambda tags: json.dumps(_tags(map(str.lower, tags))),  # all of them, in any case
+    "tag": lambda tags: json.dumps(_tags(tags)),  # any of them, as written
+    "after": lambda written: parse_period(written, "after").first.isoformat(),
+    "before": lambda written: parse_period(written, "before").last.isoformat(),
+    "tool": _name,
+    "tool_part": _name,
+    "library": str.strip,
+}
+
+
+class Scope:
+    """Filters, joined by AND. One that is None or empty is not applied."""
+
+    def __init__(
+        self, kinds: Iterable[str] | None = None, include_deprecated: bool = True, **filters: Any
+    ) -> None:
+        values = ((name, _VALUES.get(name, str)(given)) for name, given in filters.items() if given)
+        self.filters = {name: value for name, value in values if value}
+        self.include_deprecated = include_deprecated
+        self.kinds = [
+            kind
+            for kind in KINDS.values()
+            if kind.name in (kinds or KINDS)
+            and self.filters.keys() <= {*kind.filters, *(NOTE_FILTERS if kind.in_notes else ())}
+        ]
+
+    @property
+    def key(self) -> object:
+        """All that the scope decides, for a cursor to be bound to."""
+        return [kind.name for kind in self.kinds], self.filters, self.include_deprecated
+
+    @property
+    def notes(self) -> Where:
+        """The condition on `documents d`."""
+        current = None if self.include_deprecated else Where("d.status != 'deprecated'")
+        return all_of(self.conditions(NOTE_FILTERS), current)
+
+    def where(self, snapshot: Snapshot, kind: Kind) -> Where:
+        """Return the condition on a kind's table, `t`."""
+        conditions = [self.conditions(kind.filters)]
+        if kind.in_notes and (notes := self.conditions(NOTE_FILTERS)) != EVERYTHING:
+            sql = f"t.document IN (SELECT d.row FROM documents d WHERE {notes.sql})"
+            conditions.append(Where(sql, notes.values))
+        if kind.in_notes and (hidden := self.hidden(snapshot)):
+            sql = "t.document NOT IN (SELECT value FROM json_each(?))"
+            conditions.append(Where(sql, (json.dumps(hidden),)))
+        return all_of(*conditions)
+
+    def hidden(self, snapshot: Snapshot) -> list[int]:
+        """Return the rows of the deprecated notes that are left out. Listing the few is quick."""
+        known = {} if self.include_deprecated else snapshot.derived(statuses)
+        return [row for row, status in known.items() if status == "deprecated"]
+
+    def conditions(self, declared: Mapping[str, str]) -> Where:
+        """Return the condition that the filters given make of those declared."""
+        given = (
+            (declared[name], value) for name, value in self.filters.items() if name in declared
+        )
+        return all_of(*(Where(sql, (value,) * sql.count("?")) for sql, value in given))
