@@ -64,7 +64,7 @@ def _pieces(sentence: str) -> list[str]:
     return wrap(sentence, WINDOW_CHARACTERS)
 
 
-def command_wording(command: str, purpose: str = "") -> str:
+def command_input(command: str, purpose: str = "") -> str:
     """The command, then a comment that says what its programs do and why it was run."""
     command = command[: 4 * CODE_CHARACTERS]
     stages = filter(None, map(str.split, re.split(_BEFORE_A_PROGRAM, command)))
@@ -74,6 +74,6 @@ def command_wording(command: str, purpose: str = "") -> str:
     return f"{code} # {comment}" if comment else code
 
 
-def script_wording(code: str, language: str, purpose: str) -> str:
+def script_input(code: str, language: str, purpose: str) -> str:
     label = f"{language} script. {_squeezed(purpose, _PURPOSE_CHARACTERS)}"
     return f"{label}\n{_squeezed(code, CODE_CHARACTERS)}"

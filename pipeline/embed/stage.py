@@ -48,11 +48,11 @@ def fetch_model(settings: Settings) -> str:
 
 
 def _identity(model: EmbeddingModel) -> str:
-    return digest(model.digest, _wording_digest())
+    return digest(model.digest, _input_digest())
 
 
 @lru_cache
-def _wording_digest() -> str:
+def _input_digest() -> str:
     """Of the files that decide what the model reads. Their text, since line ends may vary."""
     files = map(Path(__file__).with_name, ("texts.py", "model_input.py", "programs.tsv"))
     return digest(*(file.read_text(encoding="utf-8") for file in files))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import apsw
 
 from fieldvault.core.ids import digest, text_key
-from fieldvault.pipeline.embed.model_input import command_wording, passage_windows, script_wording
+from fieldvault.pipeline.embed.model_input import command_input, passage_windows, script_input
 from fieldvault.schemas.kinds import KINDS, NO_CHUNK, OWNER, VECTOR_GROUPS
 from fieldvault.serve.snapshot import load_zstd
 
@@ -35,7 +35,7 @@ class Group(NamedTuple):
 
 
 def groups_without_vectors(db: apsw.Connection, embedded: dict[int, str]) -> Iterator[Group]:
-    """`embedded` maps a document's row to the identity that it has vectors for."""
+    """Yield the groups that `embedded`, each group's identity when last embedded, lacks."""
     decompressor = apsw.Connection(":memory:")
     load_zstd(decompressor)
     for row, identity, title in db.execute("SELECT row, identity, title FROM documents"):
@@ -56,7 +56,7 @@ def groups_without_vectors(db: apsw.Connection, embedded: dict[int, str]) -> Ite
                 for words in (
                     passage_windows(title or "", "", text)
                     if kind.reads_as == "prose"
-                    else [command_wording(text, purpose or "")]
+                    else [command_input(text, purpose or "")]
                 )
             ]
             yield Group(group, identity, texts)
@@ -69,7 +69,7 @@ def _owner(kind: str, row: int, chunk: int) -> bytes:
 def _document_texts(
     db: apsw.Connection, document: int, title: str, text: bytes
 ) -> Iterator[tuple[bytes, Text]]:
-    """Commands and scripts have vectors of their own, so a passage is the prose around them."""
+    """Yield a note's commands and scripts, and then as its passages the prose around them."""
     chunks = list(
         db.execute(
             "SELECT row, c.line, c.start, c.end, pasted, iif(level, name, '') FROM chunks AS c"
@@ -89,9 +89,9 @@ def _document_texts(
         before = bisect_right(starts, start)
         owner = _owner(kind, row, chunks[before - 1][0] if before else NO_CHUNK)
         if kind == "command":
-            yield owner, Text(command_wording(code, purpose), text_key(code))
+            yield owner, Text(command_input(code, purpose), text_key(code))
         else:
-            yield owner, Text(script_wording(code, language, purpose))
+            yield owner, Text(script_input(code, language, purpose))
     for row, line, start, end, pasted, heading in chunks:
         lines = _without_output(text, start, end, json.loads(pasted)).split("\n")
         prose = [words for number, words in enumerate(lines, line) if number not in code_lines]
@@ -100,7 +100,7 @@ def _document_texts(
 
 
 def _without_output(text: bytes, start: int, end: int, pasted: list[int]) -> str:
-    """Keeps the line breaks of what it drops, so that line numbers still hold."""
+    """Drop pasted output but keep its line breaks, so that line numbers still hold."""
     edges = [start, *pasted, end]
     parts = [text[a:b] for a, b in pairwise(edges)]
     parts[1::2] = [b"\n" * output.count(b"\n") for output in parts[1::2]]

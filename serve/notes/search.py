@@ -44,7 +44,7 @@ class Found(NamedTuple):
 
 
 def by_keyword(snapshot: Snapshot, search: Search) -> Found:
-    """One hit for each note."""
+    """Rank notes by their best passage and by their names, with one hit for each note."""
     if not search.query.strip():
         return Found([], by_keyword=True)
     ranking = _ranking(snapshot, search)
@@ -60,7 +60,7 @@ def by_keyword(snapshot: Snapshot, search: Search) -> Found:
 
 
 def _inside_words(snapshot: Snapshot, search: Search, found: set[int]) -> Iterator[Hit]:
-    """The index knows words by their starts, so `Token` in `refreshToken` takes a scan.
+    """Scan for the query inside longer words, since the index knows words by their starts.
 
     These score under 1, below every whole word.
     """
@@ -83,7 +83,7 @@ def _inside_words(snapshot: Snapshot, search: Search, found: set[int]) -> Iterat
 def by_meaning(
     vault: Vault, snapshot: Snapshot, search: Search, *, hyde: bool, per_note: bool
 ) -> Found:
-    """Scores are cosines. With no model, keywords answer instead, and the notice says so."""
+    """Rank passages by cosine. With no model, keywords answer instead, and the notice says so."""
     from fieldvault.serve.search.semantic.models import ModelUnavailable
     from fieldvault.serve.search.semantic.query import similar_passages
 
@@ -116,7 +116,7 @@ def _ranking(snapshot: Snapshot, search: Search) -> Ranking:
 
 
 def _keyword_scores(ranking: Ranking) -> Iterator[_Scored]:
-    """From 1 down. BM25 has no scale: in a small vault it is near zero for any common word."""
+    """Yield scores from 1 down, since raw BM25 is near zero for common words in a small vault."""
     best, scale, previous = None, 1.0, 1.0
     for match in ranking.matches():
         if best is None:
@@ -164,7 +164,7 @@ def _best(hits: Iterable[Hit], search: Search) -> list[Hit]:
 
 
 def _name_points(note: Note, query: str) -> int:
-    """For the whole query at the start of a word: `cat` earns nothing from `authentication`."""
+    """Score a note's names for holding the query at a word's start: `cat`, not `authentication`."""
     wanted = link_key(" ".join(query.split()))
     is_in = re.compile(rf"(?<![a-z0-9]){re.escape(wanted)}").search
     titles = [link_key(title) for title in (note.title, *note.aliases)]

@@ -23,7 +23,7 @@ _serialised = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class Cursor(NamedTuple):
-    """Stateless, so any process can go on from it. `question` is all that decides the order."""
+    """A place in a ranking, from which any process can go on. `question` decides the order."""
 
     revisions: tuple[str, ...]  # of each snapshot that was searched
     position: int
@@ -62,7 +62,7 @@ class Filled(NamedTuple):
 def fill(
     items: Iterable[tuple[int, T]], render: Callable[[T], Record], limit: int, max_chars: int
 ) -> Filled:
-    """`items` are positions with what to render there. Only those on the page are rendered."""
+    """Render items, each given with its position, until the limit or the budget is reached."""
     records: list[Record] = []
     room, clipped = max_chars, False
     for position, item in items:
@@ -113,7 +113,7 @@ def _stand_in(record: Record, room: int) -> Record:
 
 
 def envelope(filled: Filled, next_cursor: str | None, revision: str, **stated: Any) -> Record:
-    """`stated` replaces the defaults below, or adds keys."""
+    """Return the page around these records. `stated` replaces its defaults, or adds keys."""
     return {
         "results": filled.records,
         "query": "",
@@ -178,7 +178,7 @@ def describe(ranking: Ranking, notice: str | None = None) -> Record:
 def listing_page(
     snapshot: Snapshot, records: Sequence[Record], limit: int, cursor: str | None
 ) -> Record:
-    """A listing's cursor is a plain offset."""
+    """Return a page of a listing, whose cursor is a plain offset."""
     if cursor and not re.fullmatch(r"[0-9]{1,18}", cursor):
         raise BadInput("A listing's cursor is a whole number, such as 25.")
     start = int(cursor or 0)

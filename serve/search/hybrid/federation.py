@@ -17,7 +17,7 @@ def registry_file(store: Store) -> Path:
 
 
 def registered(store: Store) -> dict[str, str]:
-    """Each name's store folder. An unpacked export's is relative to this store."""
+    """Return each name's store folder. An unpacked export's is relative to this store."""
     folders: dict[str, str] = read_json(registry_file(store), {})
     return folders
 
@@ -44,5 +44,5 @@ def _vault_at(vault: Vault, folder: str) -> Vault:
 
 
 def members(vault: Vault, names: Sequence[str] | None) -> dict[str, Vault]:
-    """Those named, or all. A member's own federation is not followed."""
+    """Return the vaults named, or all. A member's own federation is not followed."""
     return {name: member(vault, name) for name in names or [LOCAL, *registered(vault.store)]}

@@ -49,7 +49,7 @@ def order(hit: Hit) -> tuple[float, int]:
 
 
 class Search:
-    """Without `near` it ranks by keywords alone, and with `keywords=False` by meaning alone."""
+    """One query on one snapshot. It ranks by meaning with `near`, and by words with `keywords`."""
 
     def __init__(
         self,

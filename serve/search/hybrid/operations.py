@@ -94,7 +94,7 @@ def _check(query: str, hypothetical: str) -> None:
 def _snapshots(
     vaults: Mapping[str, Vault], resumed: Cursor | None
 ) -> tuple[dict[str, Snapshot], list[str]]:
-    """A first page does without a vault that cannot be read. Later ones need the same set."""
+    """Open each vault's snapshot. A first page skips one that fails, as later ones must."""
     if resumed:
         bound = zip(vaults.items(), resumed.revisions, strict=False)
         return {

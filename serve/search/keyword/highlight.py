@@ -51,7 +51,7 @@ class Highlighter:
         self._literals = [Literal(text, any_case=True) for text in dict.fromkeys(exact)]
 
     def spans(self, text: str) -> list[Span]:
-        """In order, and not overlapping."""
+        """Return where the query matches, in order and without overlaps."""
         merged: list[Span] = []
         for start, end, _ in self._matches(text):
             if merged and start <= merged[-1][1]:
@@ -61,7 +61,7 @@ class Highlighter:
         return merged
 
     def excerpt(self, text: str) -> Excerpt:
-        """At most 64 tokens, where most of the query's words come together."""
+        """Return at most 64 tokens, where most of the query's words come together."""
         at = self.best_offset(text)
         fits = _excerpt_end(text, 0) == len(text)
         start = 0 if fits else _lead_start(text, at, _LEAD_CHARS)
@@ -70,7 +70,7 @@ class Highlighter:
         return Excerpt(f"{head}{text[start:end].strip()}{tail}", text.count("\n", 0, at))
 
     def window(self, text: str, length: int) -> str:
-        """That many characters, or all for 0, starting late enough to show the match."""
+        """Return that many characters, or all for 0, starting late enough to show the match."""
         text = text.strip()
         if not 0 < length < len(text):
             return text
@@ -119,7 +119,7 @@ class Highlighter:
 
 
 def _lead_start(text: str, at: int, lead: int) -> int:
-    """The start of the match's line if that is near, else of a word shortly before it."""
+    """Return the start of the match's line if that is near, else of a word shortly before it."""
     earliest = max(0, at - lead)
     if earliest == 0:
         return 0

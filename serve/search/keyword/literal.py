@@ -20,7 +20,7 @@ _UNACCENTED = _Unaccented()
 
 
 def fold(text: str) -> str:
-    """Without case and accents, and as long as `text`, so that offsets hold for both."""
+    """Drop case and accents. The result is as long as `text`, so that offsets hold for both."""
     if text.isascii():
         return text.lower()
     # Most text that is not ASCII nearly is, and `translate` is slow outside it.
@@ -34,7 +34,7 @@ def joins_word(character: str) -> bool:
 
 
 class Literal:
-    """Whole words, in any case and spacing. A flag keeps its case: `-p` is not `-P`."""
+    """Text to find as whole words, in any spacing and case, though the flag `-p` is not `-P`."""
 
     def __init__(self, text: str, *, any_case: bool = False) -> None:
         text = unicodedata.normalize("NFC", text.strip())

@@ -15,7 +15,7 @@ _VARIANTS_READ = 5
 
 
 def correction(snapshot: Snapshot, kind: Kind, word: str) -> str | None:
-    """The commonest indexed word one slip away. The index holds stems, so it is asked, not read."""
+    """Return the commonest indexed word one slip away, by asking the index for each variant."""
     word = word.lower()
     if len(word) not in _LENGTHS or not (word.isascii() and word.isalpha()):
         return None
@@ -28,7 +28,7 @@ def correction(snapshot: Snapshot, kind: Kind, word: str) -> str | None:
 
 
 def _slips(word: str) -> Iterator[list[str]]:
-    """Two letters swapped, which is the likeliest; then one added, dropped or changed."""
+    """Yield the likeliest slips, two letters swapped; then one added, dropped or changed."""
     cuts = [(word[:at], word[at:]) for at in range(len(word) + 1)]
     yield [head + tail[1] + tail[0] + tail[2:] for head, tail in cuts if tail[1:]]
     yield [
@@ -39,7 +39,7 @@ def _slips(word: str) -> Iterator[list[str]]:
 
 
 def _is_written(snapshot: Snapshot, kind: Kind, word: str) -> bool:
-    """`kerberoating` is no word, though it has the stem of `kerberos`."""
+    """Whether a row holds the very word: `kerberoating` only shares the stem of `kerberos`."""
     rows = snapshot.db.execute(
         f"SELECT t.row FROM {kind.fts}(?) CROSS JOIN {kind.table} t"
         f" ON t.row = {kind.fts}.rowid ORDER BY t.id LIMIT {_ROWS_READ}",

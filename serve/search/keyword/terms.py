@@ -39,7 +39,7 @@ class Term(NamedTuple):
 
 
 def phrase(text: str) -> str:
-    """The one place where a person's text enters FTS5's query language."""
+    """Quote text as an FTS5 phrase. Nowhere else does a person's text enter that language."""
     return '"' + indexable(text).replace('"', " ").replace("\0", " ") + '"'
 
 
@@ -76,7 +76,7 @@ def _term(snapshot: Snapshot, index: str, word: str, rare: int) -> Term:
 
 
 def _finished(word: str) -> list[str]:
-    """`enumerat` is no prefix in an index that holds `enumer`, but `enumerate` stems to that."""
+    """Finish a cut word: `enumerat` is no prefix of the stem `enumer`, but `enumerate` has it."""
     if len(word) < _SHORTEST_CUT_ENDING:
         return []
     cuts = ((ending[:at], ending[at:]) for ending in _ENDINGS for at in range(1, len(ending)))
@@ -84,7 +84,7 @@ def _finished(word: str) -> list[str]:
 
 
 def _synonyms(snapshot: Snapshot, word: str) -> list[str]:
-    """A tool's other names, and the technique that a tag such as `sqli` spells."""
+    """Return a tool's other names, and the technique that a tag such as `sqli` spells."""
     if word.startswith("-"):
         return []
     names = snapshot.db.execute(

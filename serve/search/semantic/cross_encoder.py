@@ -71,7 +71,7 @@ class CrossEncoder:
 
 
 def cross_encoder(settings: Settings) -> CrossEncoder:
-    """Downloads the model the first time, since reranking is only ever asked for by name."""
+    """Return the reranker, downloading it if need be: reranking is only ever asked for by name."""
     name = settings.values["embedding.reranker"]
     return _loaded(name, *model_files(settings, name, _FILES, download=True))
 

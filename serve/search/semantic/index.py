@@ -28,7 +28,7 @@ class Neighbour(NamedTuple):
 
 
 class VectorIndex:
-    """An owner is a row with vectors: a passage has one for each window, anything else one."""
+    """A snapshot's vectors as one matrix. An owner is a row with vectors, and may have several."""
 
     def __init__(self, snapshot: Snapshot, dimensions: int) -> None:
         total = int(snapshot.db.execute("SELECT total(length(owners)) FROM vectors").get)
@@ -53,7 +53,7 @@ class VectorIndex:
         self.documents = documents[first]
 
     def cosines(self, query: Vector) -> NDArray[np.float32]:
-        """Each owner's best. The products are whole numbers, so every CPU gives the same."""
+        """Return each owner's best cosine. The products are whole numbers, so all CPUs agree."""
         best = np.full(len(self.keys), _EXCLUDED, np.float32)
         if len(best):
             products = np.einsum("ij,j->i", self._matrix, query, dtype=np.int32)
@@ -67,7 +67,7 @@ _loaded: WeakKeyDictionary[Snapshot, VectorIndex] = WeakKeyDictionary()
 
 
 def _index_of(snapshot: Snapshot, dimensions: int) -> VectorIndex:
-    """A server keeps a few snapshots of a store open for old cursors, but only one matrix."""
+    """Load a snapshot's vectors once, and free those of the store's other open snapshots."""
     if snapshot not in _loaded:
         for other in [*_loaded]:
             if other.folder.parent == snapshot.folder.parent:
@@ -110,7 +110,7 @@ class Similarities:
         return {row: (cosine, chunk) for row, cosine, chunk in found}
 
     def nearest(self, count: int, floor: float = -1) -> Iterator[list[Neighbour]]:
-        """Best first, in batches that double. A tie is never split between two."""
+        """Yield the nearest first, in batches that double. A tie is never split between two."""
         index, left = self._index, self._cosines.copy()
         while len(left):
             place = max(len(left) - count, 0)

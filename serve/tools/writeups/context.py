@@ -136,7 +136,7 @@ def _from_hit(snapshot: Snapshot, document: int, section: int, hit: int, lead: i
 def _status(
     vault: Vault, snapshot: Snapshot, document: _Document, passage: _Passage
 ) -> tuple[str, str | None]:
-    """And the hash of the file as it is now."""
+    """Return how the file on disk compares with the indexed one, and its hash now."""
     try:
         file = snapshot.locate(document.path, document.sha256)
         if file is None:

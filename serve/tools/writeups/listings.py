@@ -3,15 +3,16 @@
 from collections.abc import Mapping
 from typing import Any
 
-from fieldvault.serve.search.paging import Record
+from fieldvault.serve.search.paging import Record, listing_page
 from fieldvault.serve.snapshot import Snapshot
+from fieldvault.serve.snapshot.reader import Vault
 
 _TOP_TOOLS = 10
 _CATEGORY = "coalesce((SELECT category FROM tools WHERE name = tool), 'misc')"
 
 
 def _records(snapshot: Snapshot, sql: str, values: Mapping[str, Any] | None = None) -> list[Record]:
-    """Keyed by the statement's own column names."""
+    """Return the rows as records, keyed by the statement's own column names."""
     rows = snapshot.db.execute(sql, values)
     return [dict(zip((c[0] for c in rows.get_description()), row, strict=True)) for row in rows]
 
@@ -106,3 +107,38 @@ def stats(snapshot: Snapshot) -> Record:
         "chunks": {"total": chunks} if chunks else None,
         "history": summary(snapshot),
     }
+
+
+def list_tools(
+    vault: Vault, category: str | None, writeup_type: str | None, **paging: Any
+) -> Record:
+    snapshot = vault.snapshot()
+    found = in_category(tools(snapshot, writeup_type), category)
+    return listing_page(snapshot, [tool for tool in found if tool["command_count"]], **paging)
+
+
+def list_tags(vault: Vault, min_count: int, **paging: Any) -> Record:
+    snapshot = vault.snapshot()
+    found = with_writeups(snapshot.derived(tags), min_count)
+    return listing_page(snapshot, found, **paging)
+
+
+def list_techniques(vault: Vault, min_writeups: int, **paging: Any) -> Record:
+    snapshot = vault.snapshot()
+    found = with_writeups(snapshot.derived(techniques), min_writeups)
+    return listing_page(snapshot, found, **paging)
+
+
+def list_libraries(vault: Vault, **paging: Any) -> Record:
+    snapshot = vault.snapshot()
+    return listing_page(snapshot, snapshot.derived(libraries), **paging)
+
+
+def list_categories(vault: Vault) -> Record:
+    snapshot = vault.snapshot()
+    found = snapshot.derived(categories)
+    return listing_page(snapshot, found, len(found), None)
+
+
+def vault_stats(vault: Vault) -> Record:
+    return vault.snapshot().derived(stats)

@@ -23,7 +23,7 @@ class Technique(NamedTuple):
 
 
 def find_technique(snapshot: Snapshot, text: str) -> Technique | None:
-    """By its name, else by a tag's spelling, else the first in use whose name holds the text."""
+    """Find a technique by its name, else by a tag's spelling, else by a part of its name."""
     check_length(text)
     found = snapshot.db.execute(
         """SELECT name, type FROM (
@@ -85,7 +85,7 @@ def _group(technique: Technique, writeups: list[Record]) -> Record:
 
 
 def unpaged_groups(snapshot: Snapshot, technique: str, limit: int) -> list[Record]:
-    """A negative limit is none."""
+    """Return a technique's writeups as the command line prints them. A negative limit is none."""
     found = find_technique(snapshot, technique)
     if found is None:
         return []

@@ -106,7 +106,7 @@ def test_history_past_the_limit_is_found_by_keyword(library, encoded, monkeypatc
 def test_cleared_history_leaves_no_vector_on_disk(library, model):
 
     def holders(command):
-        vector = encoder_for(model).encode(texts.command_wording(command)).tobytes()
+        vector = encoder_for(model).encode(texts.command_input(command)).tobytes()
         files = filter(lambda path: path.is_file(), library.settings.store.root.rglob("*"))
         return [file.name for file in files if vector in file.read_bytes()]
 
