@@ -20,7 +20,7 @@ _END_COMMENT = re.compile(r"(?<![ \t])[ \t]+#\s.*")
 
 
 def block(fields: Mapping[str, Value]) -> str:
-    """The known keys in their usual order, then the others."""
+    """Write `fields` as front matter: the known keys in their usual order, then the others."""
     keys = {**{key: None for key in KNOWN_FIELDS if key in fields}, **fields}
     return "".join(["---\n", *(f"{_yaml(key)}: {_yaml(fields[key])}\n" for key in keys), "---\n"])
 
@@ -45,7 +45,7 @@ def _yaml(value: Value, nested: bool = False) -> str:
 
 
 def closing_line(note: Markup) -> int:
-    """Where a new key goes."""
+    """The offset of the line that closes the front matter, where a new key goes."""
     return note.text.rfind("\n", 0, note.front_matter.end - 1) + 1
 
 
@@ -100,7 +100,7 @@ def _key_edits(note: Markup, given: Markup, expected: Mapping[str, Value]) -> It
 
 
 def _changed_entry(note: Markup, old: Entry, given: Markup, new: Entry) -> str | None:
-    """None where the old lines say the same, however they spell it."""
+    """The new lines of a key, or None if the old ones say the same in any spelling."""
     was, now = note.text[old.start : old.end], given.text[new.start : new.end]
     value = note.front_matter.fields.get(old.key)
     same = value == given.front_matter.fields.get(new.key)

@@ -20,7 +20,7 @@ class Markup:
 
     @cached_property
     def outline(self) -> Outline:
-        """Its offsets are in bytes."""
+        """The parsed body, whose offsets are in bytes."""
         return Outline(self.text.encode(), len(self.text[: self.front_matter.end].encode()))
 
     @cached_property
@@ -68,6 +68,6 @@ class Markup:
 
 
 def trimmed(text: str) -> str:
-    """The first line keeps its indentation, which may make it code or part of a list."""
+    """Strip `text`, but keep its first indentation, which may make it code or part of a list."""
     margin = len(text) - len(text.lstrip())
     return text[text.rfind("\n", 0, margin) + 1 :].rstrip()

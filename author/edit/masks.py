@@ -4,17 +4,21 @@ An assistant edits what it read. So each mask in what it sends is matched with t
 came from, and gets that value back. Where that cannot be done for certain, the write is refused.
 """
 
+import re
 from bisect import bisect_left, bisect_right
-from collections import deque
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from fieldvault.author.edit.pairing import pair_masks
 from fieldvault.core.edits import Edit
 from fieldvault.core.errors import BadInput
 from fieldvault.guard.detect import MASK_PATTERN, Detector, Finding
 from fieldvault.guard.detect.findings import masked
+
+_CONTEXT_CHARACTERS = 200
+_PARAGRAPH = re.compile(r"(?:^[^\S\n]*+\S.*\n?)+", re.MULTILINE)
+_LINE = re.compile(r"\S.*")
 
 
 class Hidden(NamedTuple):
@@ -68,7 +72,7 @@ class MaskedText:
         return self._hidden[bisect_left(self._starts, start) : bisect_left(self._starts, end)]
 
     def _outside_masks(self, offset: int) -> int:
-        """The empty lines after a mask are the rest of its value, so nothing goes among them."""
+        """Move an offset past the empty lines after a mask, which are the rest of its value."""
         index = bisect_left(self._starts, offset)
         if not index or offset > (end := self._hidden[index - 1].end):
             return offset
@@ -87,7 +91,7 @@ class MaskedText:
 
     def _restored(self, start: int, end: int, text: str) -> Iterator[tuple[str, bool]]:
         replaced = self._between(start, end)
-        pairs = pair_masks(self.shown[start:end], [hidden.value for hidden in replaced], text)
+        pairs = _pair_masks(self.shown[start:end], [hidden.value for hidden in replaced], text)
         origins = {offset: replaced[index] for offset, index in pairs.items()}
         in_use = {hidden.mask for hidden in self._hidden if hidden.is_secret}
         drops_a_secret = any(hidden.is_secret for hidden in {*replaced} - {*origins.values()})
@@ -108,7 +112,7 @@ class MaskedText:
         yield text[done:], False
 
     def _extent(self, origin: Hidden, text: str, start: int) -> int:
-        """A mask takes its empty lines with it, if they came back too."""
+        """The length of a returned mask, with its empty lines if they came back too."""
         form = self.shown[origin.start : origin.end]
         rest = text[start + len(form) : start + len(form) + 1]
         ended_its_line = self.shown[origin.end : origin.end + 1] in ("", "\n")
@@ -116,7 +120,7 @@ class MaskedText:
         return len(form if whole else origin.mask)
 
     def _insist_on_hiding(self, pieces: list[tuple[str, bool]]) -> None:
-        """Else rewording the text around a mask would be a way to read the secret."""
+        """Refuse a text that shows a restored secret: rewording must not be a way to read it."""
         starts = [self._real_offset(start) for start in self._starts]
         end = 0
         for piece, is_secret in pieces:
@@ -144,7 +148,7 @@ def _redacted(text: str, detector: Detector | None) -> tuple[str, list[Hidden]]:
 
 
 def _after_pass(text: str, earlier: deque[Hidden], findings: list[Finding]) -> Iterator[Hidden]:
-    """A finding may take in earlier masks, and then hides their values too."""
+    """The masks after one pass. A finding that takes in earlier ones hides their values too."""
     shift = 0
     for found in findings:
         while earlier and earlier[0].start < found.start:
@@ -159,3 +163,77 @@ def _after_pass(text: str, earlier: deque[Hidden], findings: list[Finding]) -> I
         yield Hidden(found.start, end, found.mask, value + text[done : found.end]).shifted(shift)
         shift += growth
     yield from (hidden.shifted(shift) for hidden in earlier)
+
+
+class _Occurrence(NamedTuple):
+    start: int
+    mask: str
+    before: str  # on its line
+    after: str
+    paragraph: str
+    heading: str
+    anchors: tuple[str, str]  # the nearest lines above and below that each text has just once
+
+
+# From the most telling to the least. Only the first is trusted to pair lookalikes by their order.
+_CONTEXTS: tuple[Callable[[_Occurrence], Hashable], ...] = (
+    lambda seen: (seen.anchors, seen.before, seen.after),
+    lambda seen: (seen.paragraph, seen.before, seen.after),
+    lambda seen: (seen.heading, seen.before, seen.after),
+    lambda seen: (seen.before, seen.after),
+    lambda seen: (seen.heading, seen.before),
+    lambda seen: seen.before,
+    lambda seen: seen.after,
+    lambda _: None,
+)
+
+
+def _pair_masks(old: str, values: list[str], new: str) -> dict[int, int]:
+    """From the offset of a mask in `new` to its number in `old`, whose masks hide `values`.
+
+    A doubtful mask is left out. An old one is used once: a secret may move, but is never copied.
+    """
+    if not values:
+        return {}
+    anchors = _lines_met_once(old) & _lines_met_once(new)
+    unused = dict(enumerate(_occurrences(old, anchors)))
+    occurrences = list(_occurrences(new, anchors))
+    pairs: dict[int, int] = {}
+    for context in _CONTEXTS:
+        numbers, offsets = defaultdict(list), defaultdict(list)
+        for number, seen in unused.items():
+            numbers[seen.mask, context(seen)].append(number)
+        for seen in occurrences:
+            if seen.start not in pairs:
+                offsets[seen.mask, context(seen)].append(seen.start)
+        for key, now in offsets.items():
+            was = numbers[key]
+            one_value = len({values[number] for number in was}) == 1 and len(now) <= len(was)
+            if one_value or (context is _CONTEXTS[0] and len(now) == len(was)):
+                for offset, number in zip(now, was, strict=False):
+                    pairs[offset] = number
+                    del unused[number]
+    return pairs
+
+
+def _lines_met_once(text: str) -> set[str]:
+    counts = Counter(line.rstrip() for line in _LINE.findall(text))
+    return {line for line, count in counts.items() if count == 1}
+
+
+def _occurrences(text: str, anchors: set[str]) -> Iterator[_Occurrence]:
+    lines = [line for line in _LINE.finditer(text) if line[0].rstrip() in anchors]
+    starts = [line.start() for line in lines]
+    names = ["", *(line[0].rstrip() for line in lines), ""]
+    heading = ""
+    for block in _PARAGRAPH.finditer(text):
+        paragraph = block[0].strip()
+        for line in _LINE.finditer(text, *block.span()):
+            above = bisect_right(starts, line.start())
+            for mask in MASK_PATTERN.finditer(text, *line.span()):
+                start, end = mask.span()
+                before = text[max(line.start(), start - _CONTEXT_CHARACTERS) : start]
+                after = text[end : min(line.end(), end + _CONTEXT_CHARACTERS)].rstrip()
+                around = names[above], names[above + 1]
+                yield _Occurrence(start, mask[0], before, after, paragraph, heading, around)
+            heading = line[0] if line[0].startswith("#") else heading

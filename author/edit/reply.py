@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import apsw
 
-from fieldvault.author.files.paths import Place
+from fieldvault.author.files.paths import NotePath
 from fieldvault.core.errors import VaultError
 from fieldvault.guard.detect import detector_for
 from fieldvault.pipeline.build import build
@@ -24,7 +24,7 @@ from fieldvault.serve.snapshot.reader import Vault
 
 
 class Written(NamedTuple):
-    place: Place
+    place: NotePath
     data: bytes
     shown: str  # its text, with secrets masked
 
@@ -51,7 +51,7 @@ def publish(vault: Vault, written: Written) -> dict[str, Any]:
 
 
 def index_changes(settings: Settings) -> str | None:
-    """None once the files are searchable; else why they are not.
+    """Build the index. Return None once the files are searchable, or else why they are not.
 
     A failure is no error, for an assistant would then make the same edit again.
     """

@@ -41,7 +41,7 @@ def _set_apart(note: Markup, place: int, content: str, before_heading: bool) -> 
 
 
 def _without_own_heading(content: str, section: Section) -> str:
-    """Sent again, it would give the note two sections that no path tells apart."""
+    """Drop a repeat of the section's heading, which would make two that no path tells apart."""
     data = content.encode()
     for first in Outline(data).sections[1:2]:
         if (first.line, first.level, first.headings) == (1, section.level, section.headings[-1:]):
@@ -77,7 +77,7 @@ def _available(sections: list[Section]) -> str:
 
 
 def _checked(note: Markup, edit: Edit, end: int) -> Edit:
-    """The sections after this one must still be sections."""
+    """Return `edit`, or refuse it if the sections after this one would no longer be sections."""
     if end < len(note.text):
         result = Markup(note.text[: edit.start] + edit.text + note.text[edit.end :])
         line = result.text.count("\n", 0, len(result.text) - (len(note.text) - end)) + 1

@@ -25,12 +25,12 @@ _UNREADABLE = "\ufffd"
 
 
 def lines_of(text: str) -> list[str]:
-    """With their ends. `splitlines` would also break at a form feed, which Markdown does not."""
+    """Split into lines with their ends. `splitlines` would also break at a form feed."""
     return re.findall(r"[^\n]*\n|[^\n]+", text)
 
 
 def splice(data: bytes, edits: Iterable[Edit]) -> bytes:
-    """Offsets are into `decode(data)`, and edits do not overlap."""
+    """Apply edits to a file's bytes. Their offsets are into `decode(data)`, and do not overlap."""
     text = decode(data)
     cursor = _Cursor(data)
     pieces = [data[: cursor.position]]
@@ -74,7 +74,7 @@ class _Cursor:
 
 
 def _rewritten(cursor: _Cursor, old: list[str], new: list[str]) -> Iterator[bytes]:
-    """A line that comes back as it was read keeps its bytes. So does a word that has bad ones."""
+    """The bytes of `new`. An unchanged line keeps its own, as does a word with invalid ones."""
     head = _shared_start(old, new)
     tail = _shared_start(old[head:][::-1], new[head:][::-1])
     yield cursor.take("".join(old[:head]))

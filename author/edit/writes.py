@@ -12,8 +12,7 @@ from fieldvault.author.edit.reply import Written, publish
 from fieldvault.author.edit.sections import append_edit, replace_edit
 from fieldvault.author.edit.splice import splice
 from fieldvault.author.files.disk import Transaction, edit_lock
-from fieldvault.author.files.on_disk import Shelf
-from fieldvault.author.files.paths import Place, Places, check_plain_names
+from fieldvault.author.files.paths import NoteFolders, NotePath, NotesOnDisk, check_plain_names
 from fieldvault.author.links.relink import Move
 from fieldvault.author.links.stubs import stub_places
 from fieldvault.author.links.suggestions import suggested_links
@@ -41,7 +40,7 @@ def create(
     source: str | None,
     **texts: str,
 ) -> Reply:
-    """`texts` are the status, the description and the summary."""
+    """Make a new note. `texts` are its status, description and summary."""
     given = Markup(_accepted(vault.settings, body))
     for name, value in {"type": note_type, "title": title, "body": given.body}.items():
         if not value.strip():
@@ -54,7 +53,7 @@ def create(
     if fault := Markup(text).front_matter.error:
         raise BadInput(f"No note was made, because its front matter would be {fault}.")
 
-    def place(places: Places) -> tuple[Place, None]:
+    def place(places: NoteFolders) -> tuple[NotePath, None]:
         vacant = places.vacant(note_id, places.source_for(note_id, source))
         check_plain_names(vacant)
         return vacant, None
@@ -105,14 +104,14 @@ replace = partial(_edit_section, replace_edit)
 def move(
     vault: Vault, note_id: str, new_id: str, revision: str | None, source: str | None
 ) -> Reply:
-    places = Places(vault.settings)
+    places = NoteFolders(vault.settings)
     with build_lock(vault.store):
         with edit_lock(), Transaction() as disk:
             old = places.existing(note_id, source)
             data = _read(vault.settings, old, revision)
             new = places.vacant(new_id, old.source, leaving=old)
             changes = {
-                place: change for place, *change in Move(Shelf(places), old, new).rewritten()
+                place: change for place, *change in Move(NotesOnDisk(places), old, new).rewritten()
             }
             own_change = changes.pop(old, None)
             # The note goes last, so that a move that was killed can be asked for again.
@@ -133,7 +132,7 @@ def _edit(
     source: str | None,
     edits: Callable[[Markup], list[Edit]],
 ) -> Reply:
-    def place(places: Places) -> tuple[Place, bytes]:
+    def place(places: NoteFolders) -> tuple[NotePath, bytes]:
         found = places.existing(note_id, source)
         return found, _read(vault.settings, found, revision)
 
@@ -142,12 +141,12 @@ def _edit(
 
 def _write(
     vault: Vault,
-    locate: Callable[[Places], tuple[Place, bytes | None]],
+    locate: Callable[[NoteFolders], tuple[NotePath, bytes | None]],
     edits: Callable[[Markup], list[Edit]],
 ) -> Reply:
-    """`locate` gives the note's bytes, or None for a new one. `edits` sees it as a reader does."""
+    """Apply `edits` to the masked note that `locate` finds (its bytes, or None if it is new)."""
     settings = vault.settings
-    places = Places(settings)
+    places = NoteFolders(settings)
     # Held throughout, so that no build sees half a write, and the next snapshot is this write's.
     with build_lock(vault.store):
         with edit_lock(), Transaction() as disk:
@@ -174,7 +173,7 @@ def _write(
 
 
 def _accepted(settings: Settings, text: str) -> str:
-    """With the line ends that edits use, and no byte-order mark."""
+    """Check a caller's text, and return it with plain line ends and no byte-order mark."""
     _check_size(settings, len(text), "The text is")
     if "\0" in text:
         raise BadInput("The text has a NUL character, which Markdown cannot hold.")
@@ -189,7 +188,7 @@ def _check_size(settings: Settings, size: int, subject: str) -> None:
         )
 
 
-def _read(settings: Settings, place: Place, revision: str | None) -> bytes:
+def _read(settings: Settings, place: NotePath, revision: str | None) -> bytes:
     _check_size(settings, place.file.stat().st_size, f"{place.id} is")
     data = place.file.read_bytes()
     if revision is None:
@@ -206,7 +205,7 @@ def _read(settings: Settings, place: Place, revision: str | None) -> bytes:
     return data
 
 
-def _masked(settings: Settings, place: Place, data: bytes) -> MaskedText:
+def _masked(settings: Settings, place: NotePath, data: bytes) -> MaskedText:
     try:
         text = without_nuls(decode(data))
     except BadInput as fault:

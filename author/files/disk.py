@@ -16,7 +16,7 @@ LOCK_TIMEOUT_SECONDS = 60
 
 @contextmanager
 def edit_lock() -> Iterator[None]:
-    """One for each user, since two stores, each with its own lock, can index one folder."""
+    """Hold the user's one lock on notes. Two stores, each with its own, can index one folder."""
     with ExitStack() as held:
         with suppress(OSError):  # a sandbox with no home to write in still has its store's lock
             held.enter_context(locked(data_folder() / "edit.lock", LOCK_TIMEOUT_SECONDS))

@@ -5,12 +5,19 @@ The disk decides, not a snapshot: that may be held back, or older than the file.
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 from unicodedata import normalize
 
+from fieldvault.author.edit.markup import Markup
 from fieldvault.core.errors import BadInput, NotFound
+from fieldvault.core.text import decode
+from fieldvault.pipeline.parse.markdown.front_matter import MAX_CHARACTERS
 from fieldvault.pipeline.sources.files import why_not_indexed
+from fieldvault.pipeline.sources.inputs import last_seen, survey
 from fieldvault.pipeline.sources.roots import effective_sources
 from fieldvault.schemas.links import link_key
 from fieldvault.schemas.settings import Settings, absolute
@@ -26,7 +33,7 @@ _UNUSABLE = re.compile(
 _PUNCTUATION = re.compile(r"[!$%&'()+,;=@`{}~]")
 
 
-class Place(NamedTuple):
+class NotePath(NamedTuple):
     source: Source
     path: str  # from the source's root, with `/`
 
@@ -39,7 +46,9 @@ class Place(NamedTuple):
         return Path(self.source.path, self.path)
 
 
-class Places:
+class NoteFolders:
+    """The sources that can be written in."""
+
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.sources = [s for s in effective_sources(settings) if os.path.isdir(s.path)]
@@ -49,7 +58,7 @@ class Places:
                 hint="Run `vault index DIR`, or name one with --vault.",
             )
 
-    def existing(self, note_id: str, source_name: str | None = None) -> Place:
+    def existing(self, note_id: str, source_name: str | None = None) -> NotePath:
         _check_stays_inside(note_id)
         sources = self._named(source_name)
         stem, _, digest = note_id.rpartition("~")  # as readers tell apart two sources' notes
@@ -65,10 +74,10 @@ class Places:
             raise _which_source(f"Several sources hold {note_id}.", [one.source for one in found])
         return self.writable(found[0])
 
-    def vacant(self, note_id: str, source: Source, leaving: Place | None = None) -> Place:
-        """For a new note, or for the note at `leaving`, which may just change its case."""
+    def vacant(self, note_id: str, source: Source, leaving: NotePath | None = None) -> NotePath:
+        """A free path for a new note, or for the note at `leaving`, which may just change case."""
         check_new_id(note_id.removesuffix(".md"))
-        place = self.writable(Place(source, f"{note_id.removesuffix('.md')}.md"))
+        place = self.writable(NotePath(source, f"{note_id.removesuffix('.md')}.md"))
         folder = place.file.parent
         if blocking := next((p for p in (folder, *folder.parents) if p.is_file()), None):
             raise BadInput(f"{note_id} cannot be made, because {blocking} is not a folder.")
@@ -104,7 +113,7 @@ class Places:
             raise _which_source(f"No source is called {name[:200]}.", self.sources)
         return named
 
-    def writable(self, place: Place) -> Place:
+    def writable(self, place: NotePath) -> NotePath:
         root = Path(place.source.path)
         if reason := why_not_indexed(self.settings, place.source, place.path):
             raise BadInput(f"{place.id} is not written, because it would not be indexed: {reason}.")
@@ -136,8 +145,8 @@ def check_new_id(note_id: str) -> None:
             raise BadInput(f"A part of the id is longer than {_MAX_NAME_BYTES - 3} bytes.")
 
 
-def check_plain_names(place: Place) -> None:
-    """What an assistant names is easy to link to and to type. Folders that exist stay usable."""
+def check_plain_names(place: NotePath) -> None:
+    """Refuse a new name that is hard to link to or to type. Folders that exist stay usable."""
     names = place.id.split("/")
     for depth, name in enumerate(names, 1):
         is_odd = _PUNCTUATION.search(name) or (depth == 1 and name.startswith(("-", "_")))
@@ -163,10 +172,10 @@ def _outside(note_id: str) -> BadInput:
     )
 
 
-def _files_at(sources: list[Source], path: str) -> list[Place]:
-    """Case matters, even where the file system thinks otherwise. Unicode form does not."""
+def _files_at(sources: list[Source], path: str) -> list[NotePath]:
+    """The files at `path`, in any Unicode form but the same case, whatever the file system."""
     for spelling in (path, normalize("NFC", path), normalize("NFD", path)):
-        places = [Place(source, spelling) for source in sources]
+        places = [NotePath(source, spelling) for source in sources]
         if found := [
             place
             for place in places
@@ -178,3 +187,31 @@ def _files_at(sources: list[Source], path: str) -> list[Place]:
 
 def _which_source(problem: str, sources: list[Source]) -> BadInput:
     return BadInput(problem, f"Give `source` as one of: {', '.join(s.path for s in sources)}.")
+
+
+class NotesOnDisk:
+    """Every note as it is now, for decisions that a stale snapshot must not make."""
+
+    def __init__(self, places: NoteFolders) -> None:
+        settings = places.settings
+        files = survey(settings, places.sources, last_seen(settings.store)).files
+        self.places = [
+            NotePath(source, path)
+            for source in places.sources
+            for path in files.get(source.path, ())
+        ]
+
+    def read(self) -> Iterator[tuple[NotePath, bytes]]:
+        for place in self.places:
+            with suppress(FileNotFoundError):  # deleted since the scan
+                yield place, place.file.read_bytes()
+
+    @cached_property
+    def aliases(self) -> dict[str, list[str]]:
+        """The aliases of every note, by its path."""
+        return {place.path: _aliases(decode(data)) for place, data in self.read()}
+
+
+def _aliases(text: str) -> list[str]:
+    may_have_some = "alias" in text[:MAX_CHARACTERS].lower()  # spares most notes the YAML parser
+    return Markup(text).aliases if may_have_some else []

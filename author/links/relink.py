@@ -9,8 +9,7 @@ from urllib.parse import quote, unquote
 
 from fieldvault.author.edit.markup import Markup
 from fieldvault.author.edit.splice import splice
-from fieldvault.author.files.on_disk import Shelf
-from fieldvault.author.files.paths import Place
+from fieldvault.author.files.paths import NotePath, NotesOnDisk
 from fieldvault.core.edits import Edit
 from fieldvault.core.errors import BadInput
 from fieldvault.core.text import decode
@@ -28,23 +27,23 @@ _RELATIVE = ("./", "../")
 
 
 class Move:
-    def __init__(self, shelf: Shelf, old: Place, new: Place) -> None:
-        self._shelf, self._old, self._new = shelf, old, new
-        aliases = shelf.aliases
-        remaining = {place.path for place in shelf.places if place != old}
+    def __init__(self, notes: NotesOnDisk, old: NotePath, new: NotePath) -> None:
+        self._notes, self._old, self._new = notes, old, new
+        aliases = notes.aliases
+        remaining = {place.path for place in notes.places if place != old}
         self._before = Resolver.of(aliases, aliases)
         self._after = Resolver.of(
             {*remaining, new.path}, aliases | {new.path: aliases.get(old.path, [])}
         )
         # A source with a note of its own at the old path means that one.
-        self._unconcerned = {p.source for p in shelf.places if p.path == old.path and p != old}
+        self._unconcerned = {p.source for p in notes.places if p.path == old.path and p != old}
         # Links to other notes matter too: the new name may be nearer to them than their target.
         names = map(link_name, [old.path, new.path, *aliases.get(old.path, [])])
         self._mention = re.compile(rf"(?:{'|'.join(map(re.escape, names))})(?![\w-])")
 
-    def rewritten(self) -> Iterator[tuple[Place, bytes, bytes]]:
+    def rewritten(self) -> Iterator[tuple[NotePath, bytes, bytes]]:
         """Each note that must change, at its old place, with its bytes before and after."""
-        for place, data in self._shelf.read():
+        for place, data in self._notes.read():
             text = decode(data)
             may_change = place == self._old or any(
                 self._mention.search(link_key(form)) for form in {text, unquote(text)}
@@ -59,7 +58,7 @@ class Move:
     def _moved(self, path: str) -> str:
         return self._new.path if path == self._old.path else path
 
-    def _edits(self, place: Place, note: Markup) -> Iterator[Edit]:
+    def _edits(self, place: NotePath, note: Markup) -> Iterator[Edit]:
         renamed = {}
         for link in note.links:
             if link.kind != "markdown" and (new := self._respelt(link.target, link.kind, place)):
@@ -79,8 +78,8 @@ class Move:
                 escaped = _NEEDS_ESCAPE.sub(lambda character: quote(character[0]), new)
                 yield Edit(*found.span(form), escaped if form == "bare" or "%" in new else new)
 
-    def _respelt(self, written: str, kind: str, place: Place) -> str | None:
-        """In the style that it was written in. None if it can stay."""
+    def _respelt(self, written: str, kind: str, place: NotePath) -> str | None:
+        """A link's new target, in the style that it was written in, or None if it can stay."""
         if not written:
             return None
         root, source = place.source.path, self._moved(place.path)
@@ -118,7 +117,7 @@ class Move:
         chosen = next(filter(names_target, spellings), written)
         return None if chosen == written else chosen
 
-    def _verify(self, place: Place, before: Markup, after: Markup) -> None:
+    def _verify(self, place: NotePath, before: Markup, after: Markup) -> None:
         source = self._moved(place.path)
         holds = len(before.links) == len(after.links) and all(
             self._after.resolve(new.target, source, new.kind) == self._moved(target)

@@ -8,8 +8,7 @@ from pathlib import Path
 import apsw
 
 from fieldvault.author.edit.markup import Markup
-from fieldvault.author.files.on_disk import Shelf
-from fieldvault.author.files.paths import Place, Places
+from fieldvault.author.files.paths import NoteFolders, NotePath, NotesOnDisk
 from fieldvault.core.errors import BadInput, VaultError
 from fieldvault.guard.detect import MASK_PATTERN
 from fieldvault.serve.notes.links import link_index, names_attachment
@@ -21,9 +20,9 @@ _PLAIN_ID = re.compile(r"[^\W_][\w/-]*")
 
 
 def stub_places(
-    vault: Vault, places: Places, note: Place, before: str, after: Markup
-) -> list[Place]:
-    """For each dead link. Only one that the write adds can make it fail."""
+    vault: Vault, places: NoteFolders, note: NotePath, before: str, after: Markup
+) -> list[NotePath]:
+    """Where the dead links of a note need stubs. Only one that the write adds can fail it."""
     targets = list(
         dict.fromkeys(
             link.target
@@ -40,7 +39,7 @@ def stub_places(
     in_obsidian = Path(note.source.path, ".obsidian").is_dir()
     targets = [t for t in targets if t not in older or (_PLAIN_ID.fullmatch(t) and not in_obsidian)]
     if targets:
-        aliases = Shelf(places).aliases | {note.path: after.aliases}
+        aliases = NotesOnDisk(places).aliases | {note.path: after.aliases}
         targets = _dead(targets, Resolver.of(aliases, aliases), note)
     added = [target for target in targets if target not in older]
     if len(added) > MAX_STUBS:
@@ -50,18 +49,18 @@ def stub_places(
         with suppress(BadInput):
             wanted[target] = _place_for(target, places, note)
     # `[[log]]`, `[[Log]]` and `[[p/log]]` are all served by the one with the longest path.
-    stubs: list[Place] = []
+    stubs: list[NotePath] = []
     for target in sorted(wanted, key=lambda target: -wanted[target].path.count("/")):
         if _dead([target], Resolver.of(stub.path for stub in stubs), note):
             stubs.append(wanted[target])
     return list(dict.fromkeys(place for place in wanted.values() if place in stubs))
 
 
-def _dead(targets: list[str], resolver: Resolver, note: Place) -> list[str]:
+def _dead(targets: list[str], resolver: Resolver, note: NotePath) -> list[str]:
     return [target for target in targets if resolver.resolve(target, note.path) is None]
 
 
-def _place_for(target: str, places: Places, note: Place) -> Place:
+def _place_for(target: str, places: NoteFolders, note: NotePath) -> NotePath:
     note_id = target.removeprefix("/")
     if target.startswith(("./", "../")):
         note_id = posixpath.normpath(posixpath.join(posixpath.dirname(note.path), target))

@@ -3,7 +3,7 @@
 import re
 
 from fieldvault.guard.detect.findings import Span
-from fieldvault.guard.detect.page import Page, Reading
+from fieldvault.guard.detect.haystack import Haystack, Reading
 from fieldvault.guard.detect.values import (
     TESTS,
     is_argument,
@@ -22,7 +22,7 @@ _NAME_END = (
     r"""(?= |[\\"'`*\]]{0,8}+ {0,80}+[:=])"""
 )
 _NAME_CHARACTERS = b"abcdefghijklmnopqrstuvwxyz0123456789_.-"
-# A bare value ends at the next field of a query, a connection string or a page.
+# A bare value ends at the next field of a query, a connection string or a web page.
 _ASSIGNMENT = re.compile(
     r"""[\\"'`*\]]*+
         (?P<sign> [ \t]*+ (?: :[ ]?(?:&?str|[Ss]tring)[ ]?= | := | => | =(?![=~]) | :(?!:|//) )
@@ -57,16 +57,16 @@ class AssignmentReader:
         self._accepts = TESTS[accept]
         self.triggers = [name + _NAME_END for name in names]
 
-    def read(self, page: Page, start: int, end: int) -> Reading:
-        text = page.text
-        before = page.lowered[max(0, end - MAX_NAME_LENGTH) : end]
+    def read(self, haystack: Haystack, start: int, end: int) -> Reading:
+        text = haystack.text
+        before = haystack.lowered[max(0, end - MAX_NAME_LENGTH) : end]
         name = text[end - len(before) + len(before.rstrip(_NAME_CHARACTERS)) : end]
         if assignment := _ASSIGNMENT.match(text, end, end + MAX_VALUE_LENGTH):
             span = _assigned(text, name, assignment)
             end = max(end, assignment.end() - MAX_REREAD)
         else:
             span = _argument(text, name, end)
-        if not span or not self._accepts(page.value(*span)):
+        if not span or not self._accepts(haystack.value(*span)):
             return (), end
         if self._unless and re.search(self._unless, name):
             return (), end
@@ -134,7 +134,7 @@ def _is_plain_setting(name: str, sign: str, value: str, lead: str, rest: str) ->
 
 
 def _trimmed(value: str, *, in_prose: bool) -> str:
-    """Without the punctuation that follows it."""
+    """A bare value without the punctuation that follows it."""
     if last_argument := _LAST_ARGUMENT.match(value):
         return last_argument[1]
     value = value.rstrip(",;.:" if in_prose else ",;&")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from fieldvault.guard.detect.findings import Span
-from fieldvault.guard.detect.page import Page, Reading
+from fieldvault.guard.detect.haystack import Haystack, Reading
 from fieldvault.guard.detect.values import TESTS
 from fieldvault.guard.detect.words import arguments, unquoted
 
@@ -43,10 +43,10 @@ class CommandReader:
         hint = hint or "|".join(sorted({re.escape(name.lower()) for name in self._prefixes}))
         self.triggers = [tool + _CALL % hint for tool in tools]
 
-    def read(self, page: Page, start: int, end: int) -> Reading:
-        if start and page.lowered[start - 1] in _WORD_BYTES:
+    def read(self, haystack: Haystack, start: int, end: int) -> Reading:
+        if start and haystack.lowered[start - 1] in _WORD_BYTES:
             return (), start
-        text = page.text
+        text = haystack.text
         secrets: list[Span] = []
         previous = ""
         for first, last in arguments(text, end):
@@ -57,7 +57,7 @@ class CommandReader:
             if self._until and previous not in self._options and re.match(self._until, word):
                 break
             if (offset := self._value_offset(previous, word)) is not None:
-                secrets += self._secret(page, *unquoted(text, first + offset, last))
+                secrets += self._secret(haystack, *unquoted(text, first + offset, last))
             previous = word
         return secrets, end
 
@@ -76,15 +76,15 @@ class CommandReader:
         return len(name) if is_letter and not _LONG_OPTION.fullmatch(word) else None
 
     def _ends_in_option(self, word: str) -> bool:
-        """As `-su` does. Trusted only where `part` checks the value: `-up` may mean anything."""
+        """Whether a cluster ends in an option, as `-su` does. Trusted only with a `part`."""
         is_cluster = word[:1] == "-" and len(word) < 7 and word[1:].isalpha()
         return is_cluster and f"-{word[-1]}" in self._options
 
-    def _secret(self, page: Page, start: int, end: int) -> Iterator[Span]:
-        text = page.text
+    def _secret(self, haystack: Haystack, start: int, end: int) -> Iterator[Span]:
+        text = haystack.text
         if self._part:
             if not (part := re.match(self._part, text[start:end])):
                 return
             start, end = unquoted(text, start + part.start(1), start + part.end(1))
-        if self._accepts(page.value(start, end)):
+        if self._accepts(haystack.value(start, end)):
             yield start, end

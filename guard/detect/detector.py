@@ -9,9 +9,15 @@ from itertools import accumulate, count
 from pathlib import Path
 from typing import Any
 
-from fieldvault.guard.detect.findings import Finding, masked, merged, touches_mask, widened
-from fieldvault.guard.detect.page import Page
-from fieldvault.guard.detect.surroundings import masked_surroundings
+from fieldvault.guard.detect.findings import (
+    Finding,
+    masked,
+    masked_context,
+    merged,
+    touches_mask,
+    widened,
+)
+from fieldvault.guard.detect.haystack import Haystack
 from fieldvault.schemas.settings import Settings
 
 # Past this, masks take whole lines, and past twice this the whole text. A chain of tokens, each
@@ -27,10 +33,10 @@ class Detector:
         self, rules: Sequence[Mapping[str, Any]] = (), exceptions: Sequence[str] = ()
     ) -> None:
         # Imported here so that `rules_digest` costs an unchanged build next to nothing.
-        from fieldvault.guard.detect.catalog import Catalog, built_in_rules
-        from fieldvault.guard.detect.custom import CustomRule, Exceptions
+        from fieldvault.guard.detect.patterns import CustomRule, Exceptions
+        from fieldvault.guard.detect.ruleset import RuleSet, built_in_rules
 
-        self._catalog = Catalog(built_in_rules())
+        self._rules = RuleSet(built_in_rules())
         self._custom = [CustomRule(rule, number) for number, rule in enumerate(rules, 1)]
         self._exceptions = Exceptions(exceptions)
 
@@ -41,7 +47,7 @@ class Detector:
     def _scan(self, text: str) -> tuple[list[Finding], bool]:
         """The secrets, and whether their masks could change how distant lines read."""
         custom = [found for rule in self._custom for found in rule.candidates(text)]
-        built_in, reaches_far = self._catalog.candidates(Page(text))
+        built_in, reaches_far = self._rules.candidates(Haystack(text))
         findings = merged(
             found
             for found in (*custom, *built_in)
@@ -73,7 +79,7 @@ class Detector:
             before, text = text, masked(text, findings)
             yield findings, text
             rereads_all = reaches_far or len(text) < _SHORT_CHARACTERS
-            if not (rereads_all or self.find(masked_surroundings(before, findings))):
+            if not (rereads_all or self.find(masked_context(before, findings))):
                 return
 
     def redact_each(self, texts: Sequence[str]) -> list[str]:
@@ -81,7 +87,7 @@ class Detector:
         if self._custom:
             return [self.redact(text) for text in texts]
         ends = list(accumulate(len(text) + 1 for text in texts))
-        hits = self._catalog.triggers.hits(Page("\n".join(texts)).lowered)
+        hits = self._rules.triggers.hits(Haystack("\n".join(texts)).lowered)
         result = list(texts)
         for index in {bisect_right(ends, start) for start, _, _ in hits}:
             result[index] = self.redact(texts[index])
@@ -93,7 +99,7 @@ def detector_for(settings: Settings) -> Detector:
 
 
 def rules_digest(settings: Settings) -> str:
-    """Changes whenever the same text might be redacted differently."""
+    """A digest that changes whenever the same text might be redacted differently."""
     folder = Path(__file__).parent
     digest = hashlib.sha256(_additions(settings).encode())
     for file in sorted([*folder.glob("*.py"), *folder.glob("rules/*.toml")]):

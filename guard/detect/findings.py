@@ -1,7 +1,7 @@
-"""Where a secret is, and what takes its place."""
+"""Where a secret is, the mask that takes its place, and the text that a mask can affect."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 FLAG_MASK = "{FLAG_REDACTED}"
@@ -20,10 +20,11 @@ _LONGEST_MASK = max(map(len, MASKS))
 _LINE_BREAK = re.compile(r"(?:\r\n?|\n)[ \t>]*")
 
 Span = tuple[int, int]
+NEAR_LINES = 5
 
 
 class Finding(NamedTuple):
-    """`text[start:end]` is the value alone, without its name or its quotes."""
+    """A secret: `text[start:end]` is the value alone, without its name or its quotes."""
 
     start: int
     end: int
@@ -32,7 +33,7 @@ class Finding(NamedTuple):
 
     @property
     def is_flag(self) -> bool:
-        """A lab's flag: a spoiler, which opens nothing."""
+        """Whether it is a lab's flag, which is a spoiler but opens nothing."""
         return self.mask == FLAG_MASK
 
 
@@ -42,7 +43,7 @@ def touches_mask(text: str, start: int, end: int) -> bool:
 
 
 def merged(findings: Iterable[Finding]) -> list[Finding]:
-    """Overlapping findings become one, which the leftmost names; on a tie, the first given."""
+    """Join findings that overlap. The leftmost names the result; on a tie, the first given."""
     result: list[Finding] = []
     for finding in sorted(findings, key=lambda each: (each.start, -each.end)):
         if not result or result[-1].end <= finding.start:
@@ -53,7 +54,7 @@ def merged(findings: Iterable[Finding]) -> list[Finding]:
 
 
 def widened(text: str, findings: Iterable[Finding]) -> list[Finding]:
-    """Each finding, from the margin of its first line to the end of its last."""
+    """Widen each finding, from the margin of its first line to the end of its last."""
     result: list[Finding] = []
     for finding in findings:
         if not result or result[-1].end < finding.end:
@@ -73,3 +74,48 @@ def masked(text: str, findings: Iterable[Finding]) -> str:
         position = end
     pieces.append(text[position:])
     return "".join(pieces)
+
+
+def masked_context(text: str, findings: Sequence[Finding]) -> str:
+    """Whole paragraphs, from NEAR_LINES above each finding to as many below it, once masked.
+
+    That is all that a rule can see of a mask, if it crosses a blank line within so many lines only.
+    """
+    return "\n\n".join(
+        masked(
+            text[start:end],
+            (Finding(found.start - start, found.end - start, *found[2:]) for found in inside),
+        )
+        for start, end, inside in _stretches(text, findings)
+    )
+
+
+def _stretches(text: str, findings: Sequence[Finding]) -> Iterator[tuple[int, int, list[Finding]]]:
+    """Group findings by the paragraphs near them. No text is searched twice, to stay linear."""
+    start = end = 0
+    inside: list[Finding] = []
+    below: list[int] = []  # the next line breaks
+    for found in findings:
+        above = _paragraph_above(text, found.start, end) if found.start > end else end
+        if above > end:
+            if inside:
+                yield start, end, inside
+            start, inside = above, []
+        inside.append(found)
+        below = [position for position in below if position >= found.end]
+        while len(below) <= NEAR_LINES:
+            below.append(_next(text, "\n", below[-1] + 1 if below else found.end))
+        if below[-1] > end:
+            end = _next(text, "\n\n", below[-1])
+    yield start, end, inside
+
+
+def _paragraph_above(text: str, position: int, floor: int) -> int:
+    for _ in range(NEAR_LINES + 1):
+        position = max(floor, text.rfind("\n", floor, position))
+    return max(floor, text.rfind("\n\n", floor, position + 1))
+
+
+def _next(text: str, wanted: str, position: int) -> int:
+    found = text.find(wanted, position)
+    return len(text) if found < 0 else found

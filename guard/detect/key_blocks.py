@@ -3,7 +3,7 @@
 import re
 
 from fieldvault.guard.detect.findings import Span
-from fieldvault.guard.detect.page import Page, Reading
+from fieldvault.guard.detect.haystack import Haystack, Reading
 
 MAX_BLOCK_LENGTH = 32_768
 
@@ -21,22 +21,24 @@ _BODY_LINE = re.compile(r"[ \t>]*+([A-Za-z0-9+/=]++)\s*")
 
 
 class KeyBlockReader:
+    """Reads the key that a line of armour opens or closes."""
+
     lines = MAX_BLOCK_LENGTH
 
     def __init__(self, triggers: list[str]) -> None:
         self.triggers = triggers
 
-    def read(self, page: Page, trigger: int, _: int) -> Reading:
-        start, end = page.line_at(trigger)
+    def read(self, haystack: Haystack, trigger: int, _: int) -> Reading:
+        start, end = haystack.line_at(trigger)
         spans = (
-            (_block if armour[1] == "BEGIN" else _tail)(page.text, armour)
-            for armour in _ARMOUR.finditer(page.text, start, end)
+            (_block if armour[1] == "BEGIN" else _tail)(haystack.text, armour)
+            for armour in _ARMOUR.finditer(haystack.text, start, end)
         )
         return [span for span in spans if span], end
 
 
 def _block(text: str, header: re.Match[str]) -> Span | None:
-    """A header with no key under it is only a mention."""
+    """The key from `header` on. A header with no key under it is only a mention."""
     limit = header.end() + MAX_BLOCK_LENGTH
     following = _ARMOUR.search(text, header.end(), limit)
     if following and following[1] == "END":

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from fieldvault.guard.detect.findings import Span
-from fieldvault.guard.detect.page import Page, Reading
-from fieldvault.guard.detect.patterns import search
+from fieldvault.guard.detect.haystack import Haystack, Reading
+from fieldvault.guard.detect.patterns import compiled
 from fieldvault.guard.detect.values import is_password
 
 _CELL_ENDS = (r" ?\|", r"[ *][ *][ *]{0,200}+\|")
@@ -12,28 +12,30 @@ _PADDING = " \t\r`*"
 
 
 class ColumnReader:
+    """Reads the cells below a heading that is one of `names`, or the cell to its right."""
+
     lines = 1
 
     def __init__(self, names: list[str]) -> None:
         self._label = rf"\|[ *]*(?:{'|'.join(names)})[ *]*\|"
         self.triggers = [name + end for name in names for end in _CELL_ENDS]
 
-    def read(self, page: Page, trigger: int, _: int) -> Reading:
-        start, end = page.line_at(trigger)
-        return [*self._cells(page, start, end)], end
+    def read(self, haystack: Haystack, trigger: int, _: int) -> Reading:
+        start, end = haystack.line_at(trigger)
+        return [*self._cells(haystack, start, end)], end
 
-    def _cells(self, page: Page, start: int, end: int) -> Iterator[Span]:
-        if not (label := search(self._label, page.lowered, start, end)):
+    def _cells(self, haystack: Haystack, start: int, end: int) -> Iterator[Span]:
+        if not (label := compiled(self._label).search(haystack.lowered, start, end)):
             return
-        column = page.data.count(b"|", start, label[0][1]) - 1
-        below = page.text[end + 1 : page.line_end(end + 1)]
+        column = haystack.data.count(b"|", start, label.end()) - 1
+        below = haystack.text[end + 1 : haystack.line_end(end + 1)]
         if "--" not in below or below.strip("|+-: \t\r"):
-            yield from _cell(page.text, start, end, column + 1)
+            yield from _cell(haystack.text, start, end, column + 1)
             return
-        while page.data.find(b"|", (start := end + 1), (end := page.line_end(start))) >= 0:
-            if search(self._label, page.lowered, start, end):
+        while haystack.data.find(b"|", (start := end + 1), (end := haystack.line_end(start))) >= 0:
+            if compiled(self._label).search(haystack.lowered, start, end):
                 return  # that row is read in its own turn
-            yield from _cell(page.text, start, end, column)
+            yield from _cell(haystack.text, start, end, column)
 
 
 def _cell(text: str, start: int, end: int, column: int) -> Iterator[Span]:

@@ -56,7 +56,7 @@ MIN_BITS_PER_CHARACTER = 2.8
 
 
 def is_literal(value: str) -> bool:
-    """Not a variable, a placeholder, a path or a word list."""
+    """Whether it stands for itself: not a variable, a placeholder, a path or a word list."""
     return not _NOT_LITERAL.fullmatch(value[:_SAMPLE])
 
 
@@ -70,7 +70,7 @@ def is_expression(value: str) -> bool:
 
 
 def is_password(value: str) -> bool:
-    """No word of a sentence or of a program looks like this."""
+    """Whether it is unlike any word of a sentence or of a program."""
     if not is_literal(value) or len(value) < 4 or is_expression(value):
         return False
     value = value[:_SAMPLE]
@@ -78,7 +78,7 @@ def is_password(value: str) -> bool:
 
 
 def is_argument(value: str) -> bool:
-    """Not what follows an option in a sentence or in a tool's help, nor a port."""
+    """Whether it is an option's value, and not a port or the rest of a sentence or of help."""
     return is_literal(value) and not _NOT_ARGUMENT.fullmatch(value[:_SAMPLE])
 
 
@@ -106,7 +106,7 @@ def is_opaque(value: str) -> bool:
 
 
 def _is_jumbled(value: str) -> bool:
-    """Names have few, long words. Chance makes many short runs of one case."""
+    """Whether chance made it: that gives many short runs of one case, and names give words."""
     letters = sum(map(str.isalnum, value))
     if letters >= MIN_RANDOM_LENGTH and 3 * len(_RUNS.findall(value)) > letters:
         return True

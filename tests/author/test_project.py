@@ -10,9 +10,9 @@ import pytest
 
 from fieldvault.assistants.programs import launcher_path
 from fieldvault.assistants.programs import notes_program as program
+from fieldvault.author.edit.fix import repairs
 from fieldvault.author.edit.markup import Markup
 from fieldvault.author.edit.splice import splice
-from fieldvault.author.edit.tidy import repairs
 from fieldvault.schemas.notes import TYPES
 
 

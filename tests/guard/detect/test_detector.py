@@ -8,9 +8,8 @@ from hypothesis import strategies as st
 
 from fieldvault.core.errors import BadInput
 from fieldvault.guard.detect import MASK_PATTERN, Detector, detector_for, rules_digest, words
-from fieldvault.guard.detect.catalog import built_in_rules
-from fieldvault.guard.detect.findings import Finding
-from fieldvault.guard.detect.surroundings import NEAR_LINES, masked_surroundings
+from fieldvault.guard.detect.findings import NEAR_LINES, Finding, masked_context
+from fieldvault.guard.detect.ruleset import built_in_rules
 from tests.guard.detect.samples import fill
 from tests.guard.detect.shapes import ORDINARY, SECRETS
 
@@ -42,7 +41,7 @@ def test_the_second_look_covers_the_paragraphs_near_every_mask(shape):
     lines = [line and f"{line}<{number}>" for number, line in enumerate(shape.split("\n"))]
     text = "\n".join(lines)
     findings = [Finding(*x.span(), "x", "{TOKEN}") for x in re.finditer("X", text)]
-    excerpt = masked_surroundings(text, findings)
+    excerpt = masked_context(text, findings)
     assert "X" not in excerpt
     marked = [number for number, line in enumerate(lines) if "X" in line]
     for paragraph in text.split("\n\n"):
@@ -54,7 +53,7 @@ def test_the_second_look_covers_the_paragraphs_near_every_mask(shape):
 def test_the_second_look_leaves_out_distant_paragraphs():
     text = "far\n\n" + "near\n" * 9 + "X\n" + "near\n" * 9 + "\nfar"
     finding = Finding(text.index("X"), text.index("X") + 1, "x", "{TOKEN}")
-    assert masked_surroundings(text, [finding]).split() == ["near"] * 9 + ["{TOKEN}"] + ["near"] * 9
+    assert masked_context(text, [finding]).split() == ["near"] * 9 + ["{TOKEN}"] + ["near"] * 9
 
 
 def test_a_batch_reads_each_text_on_its_own():

@@ -4,10 +4,9 @@ import re
 
 import pytest
 
-from fieldvault.guard.detect import Detector, triggers
-from fieldvault.guard.detect.catalog import Catalog, built_in_rules
-from fieldvault.guard.detect.page import Page
-from fieldvault.guard.detect.triggers import split
+from fieldvault.guard.detect import Detector, ruleset
+from fieldvault.guard.detect.haystack import Haystack
+from fieldvault.guard.detect.ruleset import RuleSet, built_in_rules, split
 from tests.guard.detect.samples import fill
 from tests.guard.detect.shapes import ORDINARY, SECRETS
 from tests.support import shared
@@ -25,7 +24,7 @@ def values(text):
 def test_a_rule_catches_its_samples_and_only_the_value(rule):
     assert rule.catches
     for text, secrets in map(fill, rule.catches):
-        assert Catalog([rule]).candidates(Page(text))[0], text
+        assert RuleSet([rule]).candidates(Haystack(text))[0], text
         assert values(text) == secrets
 
 
@@ -52,7 +51,7 @@ def test_a_trigger_is_split_after_its_last_literal():
 
 def test_a_secret_is_found_where_two_windows_of_the_scan_meet():
     text, secrets = fill("sshpass -p «‹password›» ssh host")
-    for before in range(triggers.WINDOW - 9, triggers.WINDOW + 2):
+    for before in range(ruleset.WINDOW - 9, ruleset.WINDOW + 2):
         assert values("\n" * before + text) == secrets
 
 

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import click
 
+from fieldvault.author.edit.fix import fix_notes
 from fieldvault.author.edit.reply import index_changes
-from fieldvault.author.edit.tidy import fix_notes
-from fieldvault.author.files import sync
+from fieldvault.author.files import git
 from fieldvault.author.files.disk import Transaction, edit_lock
-from fieldvault.author.files.paths import Places
+from fieldvault.author.files.paths import NoteFolders
 from fieldvault.author.project import templates
 from fieldvault.author.project.components import find_surfaces
 from fieldvault.author.project.gap import gap_report, markdown_lines
@@ -61,7 +61,7 @@ def add_command(
     """Start a note in the vault's folder PATH, and open it in EDITOR."""
     folder = "" if path in (".", "./") else path.removeprefix("./").removesuffix("/")
     note_id = f"{folder}/{templates.slug(title)}" if folder else templates.slug(title)
-    places = Places(session.settings)
+    places = NoteFolders(session.settings)
     with edit_lock(), Transaction() as disk:
         file = places.vacant(note_id, places.source_for(note_id, source)).file
         disk.create(file, templates.skeleton(folder, title, note_type).encode(errors="replace"))
@@ -80,7 +80,7 @@ def add_command(
 def fix_command(session: Session, dry_run: bool) -> None:
     """Pad dates, add a missing description, and drop stray white space."""
     settings = session.settings._replace(notes_root=_notes_folder(session.settings))
-    fixed, refusals = fix_notes(Places(settings), dry_run)
+    fixed, refusals = fix_notes(NoteFolders(settings), dry_run)
     for place in fixed:
         _say(_shown(place.file))
     for refusal in refusals:
@@ -96,17 +96,17 @@ def fix_command(session: Session, dry_run: bool) -> None:
 def sync_command(session: Session, dry_run: bool) -> None:
     """Commit the vault's changes, and only those, then push."""
     root = _notes_folder(session.settings)
-    changes = sync.changes(root)
+    changes = git.changes(root)
     for change in changes:
         _say(change)
-    if not (changes or sync.awaits_push(root)):
+    if not (changes or git.awaits_push(root)):
         _say("Nothing to sync.")
     elif dry_run:
         _say("Would commit and push." if changes else "Would push an earlier sync.")
     else:
         if changes:
-            _say(f"Committed: {sync.commit(root)}")
-        sync.push(root)
+            _say(f"Committed: {git.commit(root)}")
+        git.push(root)
         _say("Pushed.")
 
 

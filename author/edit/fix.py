@@ -7,8 +7,7 @@ from fieldvault.author.edit.front_matter import closing_line
 from fieldvault.author.edit.markup import Markup
 from fieldvault.author.edit.splice import splice
 from fieldvault.author.files.disk import Transaction, edit_lock
-from fieldvault.author.files.on_disk import Shelf
-from fieldvault.author.files.paths import Place, Places
+from fieldvault.author.files.paths import NoteFolders, NotePath, NotesOnDisk
 from fieldvault.core.edits import Edit
 from fieldvault.core.errors import BadInput
 from fieldvault.core.text import decode
@@ -19,11 +18,11 @@ _TEXT_BELOW = re.compile(r"\n[ \t]*+\S")
 _NEEDS_ITS_SPACE = ("\\", "[ ]", "[x]")  # else a line break appears, or a checkbox goes
 
 
-def fix_notes(places: Places, dry_run: bool) -> tuple[list[Place], list[str]]:
-    """The notes that needed repairs, and why some of them could not be written."""
+def fix_notes(places: NoteFolders, dry_run: bool) -> tuple[list[NotePath], list[str]]:
+    """Repair every note. Return those that needed it, and why some could not be written."""
     fixed, refusals = [], []
     with edit_lock():
-        for place, data in Shelf(places).read():
+        for place, data in NotesOnDisk(places).read():
             if (repaired := splice(data, repairs(Markup(decode(data))))) == data:
                 continue
             try:

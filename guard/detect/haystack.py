@@ -15,7 +15,7 @@ _MASK = re.compile(MASK_PATTERN.pattern.encode())
 Reading = tuple[Sequence[Span], int]
 
 
-class Page:
+class Haystack:
     """Three views of one text, in which an offset means the same character.
 
     RE2 is fast only on bytes. One byte for each character spares every conversion of offsets.
@@ -29,7 +29,7 @@ class Page:
         self.lowered = self.data.translate(_LOWER)
 
     def value(self, start: int, end: int) -> str:
-        """A span as it is to be judged. In single quotes, `$ecret9` is no variable."""
+        """The text of a span, for judging. In single quotes, `$ecret9` is no variable."""
         value = self.text[start:end]
         is_inert = self.text.startswith("'$", start - 1) and value[1:2].isalpha()
         return value[1:] if is_inert and any(map(str.isdigit, value[:-1])) else value
@@ -43,7 +43,7 @@ class Page:
 
 
 def _without_lookalikes(text: str) -> str:
-    """In parts, since each replacement copies what it is made in."""
+    """Make spaces, quotes and dashes plain, in parts, since each replacement makes a copy."""
     if text.isascii():
         return text
     parts = []
@@ -57,5 +57,5 @@ def _without_lookalikes(text: str) -> str:
 
 
 def _blank(mask: re.Match[bytes]) -> bytes:
-    """A mask must not lend its words to its neighbours: {TOKEN} announces no token."""
+    """Blank out the letters of a mask, so that {TOKEN} announces no token."""
     return b"{" + b"~" * (len(mask[0]) - 2) + b"}"
