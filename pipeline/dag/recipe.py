@@ -14,12 +14,13 @@ _PACKAGE = Path(fieldvault.__file__).parent
 _DECIDING_MODULES = (
     "pipeline/load/documents.py",
     "pipeline/load/history.py",
-    "pipeline/sources/history/templates.py",
+    "schemas/formats.py",
     "core/ids.py",
     "core/text.py",
     "schemas/links.py",
 )
 _DECIDING_FOLDERS = {
+    "core/shell": "*.py",
     "pipeline/parse": "**/*.py",
     "pipeline/parse/tables": "*.toml",
     "schemas/sql": "*.sql",

@@ -9,11 +9,11 @@ from typing import Any
 import apsw
 
 from fieldvault.core.ids import text_key
+from fieldvault.core.shell.templates import history_template_of
 from fieldvault.core.text import indexable
-from fieldvault.pipeline.parse.commands.shell import tools_of
+from fieldvault.pipeline.parse.commands.tools import tools_of
 from fieldvault.pipeline.parse.tables import Tables
 from fieldvault.pipeline.sources.history.kept import KeptHistory
-from fieldvault.pipeline.sources.history.templates import template_of
 
 _STATED = "first_seen, last_seen, occurrences, source, shell, redacted"
 _ROWS_AT_ONCE = 20_000
@@ -91,7 +91,7 @@ def _add(db: apsw.Connection, commands: list[_Command], last_row: int, tables: T
     rows = []
     for row, (public, text, stated) in enumerate(commands, last_row + 1):
         tool, *others = tools_of(text, tables) or [""]
-        derived = text_key(text), tool, " ".join(others), template_of(text)
+        derived = text_key(text), tool, " ".join(others), history_template_of(text)
         rows.append((row, text, public, *derived, *stated))
     db.executemany(
         f"INSERT INTO history (row, text, id, text_key, tool, other_tools, template, {_STATED})"

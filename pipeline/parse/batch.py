@@ -7,10 +7,11 @@ from hashlib import sha256
 from pathlib import Path
 
 from fieldvault.core.errors import BadInput, SourceChanged
-from fieldvault.core.text import decode, spelling_key, without_nuls
+from fieldvault.core.text import spelling_key, without_nuls
 from fieldvault.guard.detect import Detector, detector_for
 from fieldvault.pipeline.dag.plan import Plan
 from fieldvault.pipeline.dag.recipe import table_files
+from fieldvault.pipeline.parse.formats import render
 from fieldvault.pipeline.parse.markdown import parse_document
 from fieldvault.pipeline.parse.parquet import write_batch
 from fieldvault.pipeline.parse.tables import Tables, load_tables
@@ -28,7 +29,7 @@ def tables_for(plan: Plan) -> Tables:
 
 @lru_cache(maxsize=1)
 def _tables(recipe: str, *files: Path) -> Tables:
-    """The recipe is in the key, for it changes when the files' content does."""
+    """Load the tables once for each recipe, which changes when the files' content does."""
     return load_tables(files)
 
 
@@ -42,37 +43,37 @@ def parse_batch(plan: Plan, batch: str) -> None:
     tables = tables_for(plan)
     detector = detector_for(plan.settings)
     parsed, problems = [], []
-    for item, text, warning in _texts(plan, plan.batches[batch]):
+    for item, content in _contents(plan, plan.batches[batch]):
         problem = {"identity": item.identity, "path": item.path}
         try:
+            text = content if isinstance(content, str) else render(item.path, content)
             parsed.append((item, _document(item, text, tables, detector)))
         except Exception as error:  # one note must never cost the others
             reason = str(error) if isinstance(error, BadInput) else f"cannot be parsed: {error!r}"
             problems.append(problem | {"reason": detector.redact(reason), "skipped": True})
         else:
-            problems += [problem | {"reason": warning, "skipped": False}] if warning else []
+            if isinstance(content, bytes) and (warning := _decoding_warning(content, text)):
+                problems.append(problem | {"reason": warning, "skipped": False})
     write_batch(plan.parquet(batch), parsed, problems)
 
 
-def _texts(plan: Plan, inputs: list[Input]) -> Iterator[tuple[Input, str, str | None]]:
-    """Each input with its text, and a warning if part of that was lost."""
+def _contents(plan: Plan, inputs: list[Input]) -> Iterator[tuple[Input, str | bytes]]:
+    """Yield each input with its file's bytes, or with the text that was rendered from them."""
     if inputs[0].held_in == "snapshot":
         snapshot = Snapshot(plan.store.snapshots / str(plan.current))
         for item in inputs:
             query = "SELECT row FROM documents WHERE (path, sha256) = (?, ?)"
-            yield item, snapshot.text(snapshot.db.execute(query, item[:2]).get).decode(), None
+            yield item, snapshot.text(snapshot.db.execute(query, item[:2]).get).decode()
         return
     for item in inputs:
         if item.held_in == "kept":
-            yield item, kept_text(plan.store, item.source, item.path, item.sha256), None
+            yield item, kept_text(plan.store, item.source, item.path, item.sha256)
         else:
-            data = _unchanged_bytes(item)
-            text = decode(data)
-            yield item, text, _decoding_warning(data, text)
+            yield item, _unchanged_bytes(item)
 
 
 def _unchanged_bytes(item: Input) -> bytes:
-    """The batch is named by the scan's hashes, so it must hold nothing else."""
+    """Read the file, which must be as it was scanned: the batch is named by the scan's hashes."""
     file = Path(item.source, item.path)
     try:
         with file.open("rb") as stream:

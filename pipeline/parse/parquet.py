@@ -60,7 +60,7 @@ def _row(zstd: apsw.Connection, item: Input, document: Document) -> dict[str, An
 
 
 def _keys(kind: str, item: Input, texts: Iterable[str]) -> list[tuple[int, int]]:
-    """An id derives from its own text, so it outlives edits to the rest of the document."""
+    """Return each record's id and text key. Both derive from its text, to outlive other edits."""
     repeats: Counter[int] = Counter()
     keys = []
     for key in map(text_key, texts):
@@ -86,7 +86,7 @@ def read_batch(file: Path) -> list[dict[str, Any]]:
 
 
 def redacted_texts(file: Path) -> Iterator[tuple[bytes, str]]:
-    """Of each document that was redacted: its text as a snapshot stores it, and as it reads."""
+    """Yield the text of each redacted document, as a snapshot stores it and as it reads."""
     with _reading(file) as parquet:
         rows = parquet.read(["redacted", "compressed"], use_threads=False).to_pylist()
     with closing(apsw.Connection(":memory:")) as zstd:
@@ -96,7 +96,7 @@ def redacted_texts(file: Path) -> Iterator[tuple[bytes, str]]:
 
 
 def batch_counts(file: Path) -> dict[str, int]:
-    """How many rows the batch should add to each table."""
+    """Count the rows that the batch should add to each table."""
     tables = ("chunks", "commands", "scripts")
     with _reading(file) as parquet:
         lines = parquet.read([f"{name}.list.element.line" for name in tables], use_threads=False)

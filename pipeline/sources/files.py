@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from fieldvault.schemas.formats import is_read_by_default
 from fieldvault.schemas.settings import Settings
 from fieldvault.schemas.store import Source
 from fieldvault.serve.snapshot import file_sha256
@@ -84,7 +85,7 @@ class Scanner:
             for entry in entries:
                 relative = prefix + entry.name
                 is_folder = os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
-                if not (is_folder or entry.name.endswith(".md")) or entry.path in self._visited:
+                if not (is_folder or is_read_by_default(entry.name)) or entry.path in self._visited:
                     continue
                 if reason := _excluded(relative, is_folder, source, self._ignored):
                     if not entry.name.startswith("."):

@@ -13,6 +13,7 @@ from fieldvault.pipeline.build import build
 from fieldvault.pipeline.report import BuildResult
 from fieldvault.pipeline.sources import history
 from fieldvault.pipeline.sources.roots import effective_sources
+from fieldvault.schemas.formats import format_of
 from fieldvault.schemas.settings import Settings
 from fieldvault.schemas.store import Pointer
 
@@ -180,7 +181,7 @@ def _roots(settings: Settings) -> dict[str, int]:
 
 def _matters(settings: Settings, roots: dict[str, int], path: Path) -> bool:
     """Hidden means below the root: the root itself may well lie in `.claude`."""
-    if path.is_relative_to(settings.store.root) or (path.suffix != ".md" and path.is_file()):
+    if path.is_relative_to(settings.store.root) or (not format_of(path.name) and path.is_file()):
         return False
     return any(
         not any(part.startswith(".") for part in path.relative_to(root).parts)

@@ -11,7 +11,7 @@ Named = Iterable[tuple[str, Sequence[str]]]  # paths, each with its aliases
 
 
 class Resolver:
-    """Tries a full path, then the end of a path, then an alias; a tie goes to the nearest file.
+    """Resolves a link by full path, then end of path, then alias. The nearest file wins a tie.
 
     `named(name)` gives the files whose path or alias has that `link_name`. Asking for one name at
     a time lets a snapshot answer from its index, without reading every path.
@@ -24,7 +24,7 @@ class Resolver:
     def of(
         cls, paths: Iterable[str], aliases: Mapping[str, Sequence[str]] | None = None
     ) -> "Resolver":
-        """Over `paths` from the root, with `/` and their extension. `aliases` is keyed by path."""
+        """Make one over whole `paths` from the root. `aliases` is keyed by path."""
         by_name = defaultdict(list)
         for path in paths:
             own = (aliases or {}).get(path, ())
@@ -33,7 +33,7 @@ class Resolver:
         return cls(lambda name: by_name.get(name, ()))
 
     def resolve(self, target: str, source: str, kind: str = "wiki") -> str | None:
-        """The path that a `Link.target` of that `kind` names, when written in the file `source`."""
+        """Return the path that a `Link.target` of that `kind` names, if written in `source`."""
         if not target:
             return source  # `[[#Heading]]`
         files = self._namesakes(link_name(target))
@@ -66,14 +66,14 @@ class _Namesakes:
                 self._by_alias.setdefault(link_key(alias), []).append(path)
 
     def at(self, path: str) -> str | None:
-        """Of files that differ only in case, the one spelt as `path` is."""
+        """Return the file at `path`; of several that differ only in case, the one spelt so."""
         found = self._by_path.get(link_key(path))
         if not found:
             return None
         return next((file for file in found if file in (path, f"{path}.md")), found[0])
 
     def nearest(self, target: str, folder: str) -> str | None:
-        """The match that shares the most folders with the link's own; then the shallowest."""
+        """Return the match that shares most folders with the link's own; then the shallowest."""
         if target not in self._closest:
             key = link_key(target)
             matches = self._by_ending.get(key) or self._by_alias.get(key, [])

@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from fieldvault.core.shell.lexer import left_open
 from fieldvault.guard.detect import MASK_PATTERN
-from fieldvault.serve.picker.quoting import open_quote, quoted
+from fieldvault.serve.picker.quoting import quoted
 
 MAX_CHARACTERS = 8192  # a longer command goes to the prompt as it was written
 MAX_BLANKS = 12  # further ones stay as they were written
@@ -56,7 +57,9 @@ def _taken_out(text: str, template: str) -> dict[tuple[int, int], str]:
 
 def _written(text: str) -> dict[tuple[int, int], str]:
     def is_markup(found: re.Match[str]) -> bool:
-        return found[0][0] == "<" and ("</" in text or bool(open_quote(text[: found.start()])))
+        return found[0][0] == "<" and (
+            "</" in text or left_open(text[: found.start()]) in ("'", '"')
+        )
 
     return {
         found.span(): found[0][1:-1].upper().replace("-", "_")

@@ -2,25 +2,16 @@
 
 import re
 
+from fieldvault.core.shell.lexer import HERE_DOCUMENT, left_open
 from fieldvault.core.terminal import printable
 
 _UNSAFE = {"": r"^=|[^\w@%+=:,./-]+", "'": r"['\\]+", '"': r"""["\\$`!]+"""}
-_PIECE = re.compile(r"""\\.|(?<!\S)\#.*|'[^']*'|"(?:[^"\\]|\\[\s\S])*+"|(?P<open>['"])""")
-_HERE_DOCUMENT = re.compile(
-    r"""(?<!<)<<-?[ ]?['"\\]?(\w++).*\n[\s\S]*?(?:^\t*\1\n|(?P<unfinished>\Z))""", re.MULTILINE
-)
-
-
-def open_quote(before: str) -> str:
-    """The quotation mark that is open at the end of `before`, or nothing."""
-    return next((piece["open"] for piece in _PIECE.finditer(before) if piece["open"]), "")
 
 
 def quoted(value: str, before: str) -> str:
     """`value`, to follow `before`. Special characters step outside any quotes, and are escaped."""
-    if any(found["unfinished"] is not None for found in _HERE_DOCUMENT.finditer(before)):
+    if (quote := left_open(before)) == HERE_DOCUMENT:
         return value
-    quote = open_quote(_HERE_DOCUMENT.sub("\n", before))
     return re.sub(
         _UNSAFE[quote], lambda run: quote + "".join(f"\\{each}" for each in run[0]) + quote, value
     )
@@ -31,6 +22,6 @@ def with_fish_escapes(command: str) -> str:
     pieces = list(command)
     for index, character in enumerate(command):
         if not character.isprintable() and printable(character) != character:
-            quote = open_quote(command[:index])
+            quote = left_open(command[:index]).removeprefix(HERE_DOCUMENT)
             pieces[index] = f"{quote}\\u{ord(character):04x}{quote}"
     return "".join(pieces)

@@ -11,6 +11,7 @@ from pygments.lexers import get_lexer_by_name
 from pygments.token import Token
 from pygments.util import ClassNotFound
 
+from fieldvault.core.shell.programs import invocations
 from fieldvault.core.terminal import printable
 from fieldvault.serve.web.nodes import Element, Node, element
 
@@ -116,17 +117,16 @@ def _lexer(language: str) -> Lexer | None:
 
 def _tokens(lexer: Lexer, text: str, is_shell: bool) -> Iterator[tuple[str, str]]:
     """Shell lexers know neither programs nor flags, which are what the eye looks for."""
-    expects_program = is_shell
+    programs = {run.word for chain in invocations(text) for run in chain} if is_shell else ()
     for kind, value in lexer.get_tokens(text):
         name = _class_of(kind)
         if is_shell and (word := value.strip()):
-            if not name and word[0].isalpha() and expects_program:
+            if not name and word in programs:
                 name = "name"
             elif not name and word[0] == "-":
                 name = "flag"
             elif kind is Token.Literal.Number:
                 name = ""  # or an address would be coloured as far as its first dot
-            expects_program = word in ("|", "&&", "||", ";", "sudo")
         yield name, value
 
 

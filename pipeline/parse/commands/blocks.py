@@ -9,7 +9,7 @@ from fieldvault.pipeline.parse.commands.promptless import (
     evident_commands,
 )
 from fieldvault.pipeline.parse.commands.prompts import PromptedLine, find_prompts
-from fieldvault.pipeline.parse.commands.recognise import Likeness, likeness
+from fieldvault.pipeline.parse.commands.recognise import Confidence, confidence
 from fieldvault.pipeline.parse.commands.scripts import evident_language, labelled_language
 from fieldvault.pipeline.parse.commands.sessions import believable, convinces, read_session
 from fieldvault.pipeline.parse.tables import Tables
@@ -29,7 +29,7 @@ _CODE = re.compile(r"[(){};=]|\b(?:import|require|mov|push|end)\b")
 
 
 def read_block(text: str, label: str, tables: Tables) -> list[Piece]:
-    """Its commands and scripts, in order. What lies between them is output, or a remark."""
+    """Return its commands and scripts, in order. What lies between is output, or a remark."""
     prompted = find_prompts(text)
     sure = [line for line in prompted if not line.prompt.doubtful]
     if _DATA_LABEL.fullmatch(label):
@@ -54,8 +54,8 @@ def read_block(text: str, label: str, tables: Tables) -> list[Piece]:
     if not sure and all(line.written in ("#", ">") for line in prompted):
         # Beside bare commands, `# nmap -p- x` is a comment; otherwise it is root's prompt.
         bare = _bare_commands(text, shell, tables)
-        verdicts = (likeness(piece.text, tables) for piece in bare)
-        if not prompted or (shell and max(verdicts, default=0) >= Likeness.LIKELY):
+        verdicts = (confidence(piece.text, tables) for piece in bare)
+        if not prompted or (shell and max(verdicts, default=0) >= Confidence.LIKELY):
             return bare
     before = text[: prompted[0].start]
     bare = _bare_commands(before, shell, tables) if before else []
@@ -63,7 +63,7 @@ def read_block(text: str, label: str, tables: Tables) -> list[Piece]:
 
 
 def read_prose(text: str, tables: Tables) -> list[Piece]:
-    """Commands that were pasted with no fence around them."""
+    """Return the commands that were pasted with no fence around them."""
     prompted = [
         line
         for line in find_prompts(text)
@@ -79,7 +79,7 @@ def read_prose(text: str, tables: Tables) -> list[Piece]:
 def _is_only_for_colour(
     labelled: str | None, text: str, first: PromptedLine, tables: Tables
 ) -> bool:
-    """A session is often labelled `js` or `java`, for the way in which that colours its output."""
+    """Whether a session is labelled `js` or `java` only for how that colours its output."""
     if not labelled or labelled in _SHELLS or first.start or not first.prompt.doubtful:
         return False
     is_comment = first.written == "#" and labelled in _HASH_STARTS_COMMENT
@@ -95,5 +95,5 @@ def _script_language(code: str, labelled: str | None, tables: Tables) -> str | N
     if not labelled or labelled in _SHELLS:
         return evident
     code = code.strip()
-    is_command = likeness(line_from(code, 0), tables) == Likeness.CERTAIN and code[:3] != "for"
+    is_command = confidence(line_from(code, 0), tables) == Confidence.CERTAIN and code[:3] != "for"
     return labelled if evident or ("\n" in code and _CODE.search(code) and not is_command) else None

@@ -3,12 +3,13 @@
 import re
 import textwrap
 
+from fieldvault.core.shell.templates import template_of
 from fieldvault.pipeline.parse.commands import purposes
 from fieldvault.pipeline.parse.commands.blocks import read_block, read_prose
 from fieldvault.pipeline.parse.commands.inline import read_entry
 from fieldvault.pipeline.parse.commands.pieces import Piece
 from fieldvault.pipeline.parse.commands.scripts import libraries_of
-from fieldvault.pipeline.parse.commands.shell import template_of, tool_name, tools_of
+from fieldvault.pipeline.parse.commands.tools import tool_name, tools_of
 from fieldvault.pipeline.parse.markdown.outline import CodeBlock, Outline, Span
 from fieldvault.pipeline.parse.tables import Tables
 from fieldvault.schemas.records import Command, Script
@@ -23,7 +24,7 @@ _INLINE_DATA = re.compile(rb";base64,[\w+/=]{200,}")
 
 
 class Code:
-    """`pasted` is what remains of the code blocks: output, and other bulk that nobody wrote."""
+    """A note's commands and scripts, and the `pasted` rest of its code blocks: mostly output."""
 
     def __init__(self, outline: Outline, tables: Tables) -> None:
         self.commands: list[Command] = []

@@ -5,7 +5,7 @@ import re
 from fieldvault.pipeline.parse.commands import purposes
 from fieldvault.pipeline.parse.commands.pieces import Piece
 from fieldvault.pipeline.parse.commands.prompts import find_prompts
-from fieldvault.pipeline.parse.commands.recognise import Likeness, is_powershell, likeness
+from fieldvault.pipeline.parse.commands.recognise import Confidence, confidence, is_powershell
 from fieldvault.pipeline.parse.commands.sessions import read_session
 from fieldvault.pipeline.parse.markdown.outline import CodeSpan, Outline
 from fieldvault.pipeline.parse.tables import Tables
@@ -32,12 +32,12 @@ def read_entry(outline: Outline, span: CodeSpan, tables: Tables) -> tuple[Piece,
     is_fenced = outline.data.startswith(b"```", span.start)  # a block, typed on one line
     if is_fenced and (label := _LABEL.match(text)):
         text = text[label.end() :]
-    least = Likeness.LIKELY
+    least = Confidence.LIKELY
     if not before and not after:
         purpose = purposes.from_paragraphs(outline.data, span.lead)
         in_list = margin.strip("> \t")
         if (is_fenced or purpose.endswith(":")) and " " in text and not in_list:
-            least = Likeness.POSSIBLE
+            least = Confidence.POSSIBLE
     elif " " not in text:
         return None
     elif not before and (description := _DESCRIPTION.match(after)):
@@ -45,12 +45,12 @@ def read_entry(outline: Outline, span: CodeSpan, tables: Tables) -> tuple[Piece,
     elif before.endswith((":", "|", ":**", " -")) and after in ("", "."):
         purpose = purposes.from_markdown(before.rstrip("|-"))
     elif is_fenced:
-        purpose, least = purposes.from_markdown(before), Likeness.CERTAIN
+        purpose, least = purposes.from_markdown(before), Confidence.CERTAIN
     else:
         return None
 
     if sure := [found for found in find_prompts(text) if not found.prompt.doubtful]:
         return next(((piece, purpose) for piece in read_session(text, sure, tables)), None)
-    if likeness(text, tables) < least:
+    if confidence(text, tables) < least:
         return None
     return Piece(0, len(text), text, "powershell" if is_powershell(text) else "bash"), purpose

@@ -1,11 +1,28 @@
-"""What the readers of a code block return. Offsets are in characters of the block's text."""
+"""A command or a script within a block of text, and where it ends. Offsets are in characters."""
 
+import re
 from typing import NamedTuple
+
+from fieldvault.core.shell.lexer import ESCAPES, Nesting
+
+MAX_LINES = 1000
+
+_NO_KEYWORD = r"(?!(?:for|while|until|if|case|select)\b)"
+# Most commands: plain words, closed quotes, and operators with something after them.
+_COMPLETE = re.compile(
+    rf"""{_NO_KEYWORD}(?: [^'"({{<\\`^|&;]++ | '[^']*+' | "[^"\\`^]*+" | \\\w
+    | [|&;]++\s*+(?=[^\#]){_NO_KEYWORD} )*+""",
+    re.VERBOSE,
+)
+SECONDARY_PROMPT = re.compile(
+    r"(?:(?:(?:for|while|if|then|else|pipe|cmdand|cmdor|cmdsubst|function|d?quote|heredoc) ?)*+>>?"
+    r"|∙|More\?)(?: |$)"
+)
+_STATEMENT_PROMPT = re.compile(r"""[ ]*(?:->|\.\.\.[>:]?|['"]>|\w+[-(][#>])(?: |$)""", re.MULTILINE)
+_REDIRECTION = re.compile(r">>? \S+[./]\w+$")
 
 
 class Piece(NamedTuple):
-    """A command or a script."""
-
     start: int  # of its first line
     end: int
     text: str
@@ -21,6 +38,61 @@ def script_piece(text: str, start: int, end: int, language: str) -> Piece:
 
 
 def line_from(text: str, position: int) -> str:
-    """The rest of the line, without its line break."""
+    """Return the rest of the line, without its line break."""
     end = text.find("\n", position)
     return text[position:] if end < 0 else text[position:end]
+
+
+def whole_command(text: str, start: int, limit: int, shell: str) -> tuple[str, int, int]:
+    """Return the command at `start`, where it ends, and how far was read to learn that.
+
+    Continuations, loops, quotes and here-documents are followed. One that never closes is a slip or
+    a fragment, so the command is then its first line and cannot swallow the output beneath it.
+    """
+    first = line_from(text, start)
+    end = start + len(first)
+    if shell not in ESCAPES:
+        return _whole_statement(text, first, end, limit)
+    if end + 1 >= limit or _COMPLETE.fullmatch(first):
+        return first.rstrip(), end, end
+
+    syntax, lines = Nesting(shell), [first]
+    syntax.read(first)
+    sure_lines, sure_end = 1, end
+    echoed = line_from(text, end + 1).strip() == first.strip()  # as by a raw shell
+    if echoed and (syntax.joined or syntax.is_open):
+        end += len(line_from(text, end + 1)) + 1
+    second = line_from(text, end + 1)
+    prompted = SECONDARY_PROMPT.match(second) and not (syntax.joined and _REDIRECTION.match(second))
+    while (syntax.joined or syntax.is_open) and end + 1 < limit and len(lines) < MAX_LINES:
+        line = line_from(text, end + 1)
+        marker = SECONDARY_PROMPT.match(line) if prompted else None
+        if not marker and (syntax.stray or not (syntax.is_open or _continues(lines[-1], line))):
+            break
+        end += len(line) + 1
+        if marker:
+            line, syntax.stray = line[marker.end() :], False
+            if echoed and line_from(text, end + 1).strip() == line.strip():
+                end += len(line_from(text, end + 1)) + 1
+        if sure_lines == len(lines) and (marker or syntax.joined):
+            sure_lines, sure_end = sure_lines + 1, end
+        lines.append(line)
+        syntax.read(line)
+    if syntax.is_open or syntax.stray:
+        return "\n".join(lines[:sure_lines]).rstrip(), sure_end, end
+    return "\n".join(lines).rstrip(), end, end
+
+
+def _whole_statement(text: str, first: str, end: int, limit: int) -> tuple[str, int, int]:
+    """Read a statement at a tool's own prompt, where only `->` or `...` shows that it goes on."""
+    lines = [first]
+    while end + 1 < limit and (marker := _STATEMENT_PROMPT.match(text, end + 1)):
+        lines.append(line_from(text, marker.end()))
+        end = marker.end() + len(lines[-1])
+    return "\n".join(lines).rstrip(), end, end
+
+
+def _continues(line: str, following: str) -> bool:
+    """Tell a continued line from one such as `cd C:\\Users\\`, which only ends with a path."""
+    attached = line.rstrip()[-2:-1].strip() and line.rstrip()[-1] not in "|&"
+    return bool(following.strip()) and (not attached or following[0] in " \t-")

@@ -126,7 +126,7 @@ _BY_GROUP = {f"_{index}": prompt for index, prompt in enumerate(PROMPTS)}
 
 
 def find_prompts(text: str) -> list[PromptedLine]:
-    """Each line of `text` that starts with a prompt. Copying often turns spaces into U+00A0."""
+    """Return each line that starts with a prompt. Copying often turns spaces into U+00A0."""
     lines = []
     for found in _ANY.finditer("\n" + text.replace("\xa0", " ")):
         prompt = _BY_GROUP[str(found.lastgroup)]

@@ -3,14 +3,14 @@
 import re
 from enum import IntEnum
 
-from fieldvault.pipeline.parse.commands.shell import is_known, tool_name
+from fieldvault.pipeline.parse.commands.tools import is_known, tool_name
 from fieldvault.pipeline.parse.tables import Tables
 
 MAX_JUDGED_CHARACTERS = 500
 FEW_ARGUMENTS = 5  # more plain words than this read as a sentence
 
 
-class Likeness(IntEnum):
+class Confidence(IntEnum):
     NO = 0
     POSSIBLE = 1  # nothing speaks for it or against it
     LIKELY = 2  # a known tool with plain words, or an unknown one with a flag somewhere
@@ -63,54 +63,57 @@ _SELDOM_TYPED = re.compile(
 )
 
 
-def likeness(line: str, tables: Tables) -> Likeness:
+def confidence(line: str, tables: Tables) -> Confidence:
     line = line.strip()[:MAX_JUDGED_CHARACTERS].replace("\xa0", " ")
     bare = _without_opaque(line)
     if _POWERSHELL.match(line) or _COMPOUND.match(line) or _CAPTURE.match(line):
         is_prose = len(_PROSE_WORD.findall(bare)) > 3 and not re.search(r"; *do\b|\$", bare)
-        return Likeness.NO if is_prose else Likeness.CERTAIN
+        return Confidence.NO if is_prose else Confidence.CERTAIN
     if assignments := _ASSIGNMENTS.match(bare):
         bare = bare[assignments.end() :]
         if not bare:
-            return Likeness.NO if re.search(r"\w\(", line) else Likeness.POSSIBLE  # uid=0(root)
+            return Confidence.NO if re.search(r"\w\(", line) else Confidence.POSSIBLE  # uid=0(root)
     program, _, arguments = bare.partition(" ")
     if not _PROGRAM.fullmatch(program) or _OUTPUT_START.match(bare) or _OUTPUT_SIGN.search(bare):
-        return Likeness.NO
+        return Confidence.NO
 
     known = is_known(program, tables)
     run_here = program.startswith(("./", ".\\", "../"))
     if not arguments:  # a file's name in a listing looks just the same
         is_tool = known and (run_here or not re.search(r"[./\\A-Z]", program))
-        return Likeness.LIKELY if is_tool else Likeness.POSSIBLE
+        return Confidence.LIKELY if is_tool else Confidence.POSSIBLE
     leads_with_flag = _FLAG.match(bare, len(program))
     if program.isalpha() and program.istitle():  # a sentence, most often
         has_option = leads_with_flag or _SWITCH.match(bare, len(program))
-        return Likeness.LIKELY if known and has_option else Likeness.NO
+        return Confidence.LIKELY if known and has_option else Confidence.NO
 
     has_syntax = _FLAG.search(bare) or _OPERATOR.search(bare)
     has_operand = _OPERAND.search(bare)
     prose_words = 0 if program == "echo" else len(_PROSE_WORD.findall(arguments))
     if known or run_here:
         if has_syntax and prose_words <= 1 and not (prose_words and _SELDOM_TYPED.search(bare)):
-            return Likeness.CERTAIN
+            return Confidence.CERTAIN
         if prose_words > bool(has_operand) or _PROSE_WORD.match(arguments):
-            return Likeness.NO
+            return Confidence.NO
         if _SELDOM_TYPED.search(bare):
-            return Likeness.NO
+            return Confidence.NO
         if len(arguments.split()) > FEW_ARGUMENTS:
-            return Likeness.POSSIBLE
-        return Likeness.CERTAIN if has_operand else Likeness.LIKELY
+            return Confidence.POSSIBLE
+        return Confidence.CERTAIN if has_operand else Confidence.LIKELY
     is_name = tool_name(program, tables) and (has_syntax or not program[0].isupper())
     if not is_name or prose_words or _PROSE_WORD.match(program) or _SELDOM_TYPED.search(bare):
-        return Likeness.NO
+        return Confidence.NO
     if leads_with_flag or (has_syntax and assignments):
-        return Likeness.CERTAIN
-    return Likeness.LIKELY if has_syntax else Likeness.POSSIBLE
+        return Confidence.CERTAIN
+    return Confidence.LIKELY if has_syntax else Confidence.POSSIBLE
 
 
 def is_unmistakable(line: str, tables: Tables) -> bool:
-    """The test for a line among prose: a known tool, a flag, an operand, and no trace of speech."""
-    if not is_known(line.partition(" ")[0], tables) or likeness(line, tables) < Likeness.CERTAIN:
+    """Whether a line among prose has a known tool, a flag, an operand and no trace of speech."""
+    if (
+        not is_known(line.partition(" ")[0], tables)
+        or confidence(line, tables) < Confidence.CERTAIN
+    ):
         return False
     bare = _without_opaque(line[:MAX_JUDGED_CHARACTERS])
     is_speech = _PROSE_WORD.search(bare) or _SELDOM_TYPED.search(bare) or "`" in bare
@@ -122,5 +125,5 @@ def is_powershell(line: str) -> bool:
 
 
 def _without_opaque(line: str) -> str:
-    """Each quotation or placeholder becomes the word `Q`, and a comment goes."""
+    """Replace each quotation or placeholder by the word `Q`, and drop a comment."""
     return _OPAQUE.sub(lambda opaque: "" if opaque.lastgroup else "Q", line).rstrip()

@@ -93,7 +93,7 @@ def labelled_language(label: str) -> str | None:
 
 
 def evident_language(code: str) -> str | None:
-    """By a `#!` line, or by a start that is code and two lines that only one language has."""
+    """Tell the language by a `#!` line, or by two lines that only one language has."""
     head = code[:MAX_SNIFFED_CHARACTERS]
     if shebang := _SHEBANG.match(head):
         return _BY_LABEL.get(shebang[1])

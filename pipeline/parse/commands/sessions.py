@@ -3,13 +3,18 @@
 import re
 from collections.abc import Iterator
 
-from fieldvault.pipeline.parse.commands.continuation import SECONDARY_PROMPT, whole_command
-from fieldvault.pipeline.parse.commands.pieces import Piece, line_from, script_piece
+from fieldvault.pipeline.parse.commands.pieces import (
+    SECONDARY_PROMPT,
+    Piece,
+    line_from,
+    script_piece,
+    whole_command,
+)
 from fieldvault.pipeline.parse.commands.promptless import commands_among_output
 from fieldvault.pipeline.parse.commands.prompts import PromptedLine, find_prompts
-from fieldvault.pipeline.parse.commands.recognise import Likeness, is_powershell, likeness
+from fieldvault.pipeline.parse.commands.recognise import Confidence, confidence, is_powershell
 from fieldvault.pipeline.parse.commands.scripts import evident_language
-from fieldvault.pipeline.parse.commands.shell import is_known
+from fieldvault.pipeline.parse.commands.tools import is_known
 from fieldvault.pipeline.parse.tables import Tables
 
 _PRINTS_FILE = re.compile(r"(?:sudo )?(?:cat|tac|type|more|less|head|tail|bat|(?i:get-content)) ")
@@ -21,7 +26,7 @@ _NOT_TYPED = re.compile(r"(?:\^[A-Z\[][^\s^]*+\s*+)++$|\W++$|#")
 def read_session(
     text: str, prompted: list[PromptedLine], tables: Tables, mixed: bool = False
 ) -> Iterator[Piece]:
-    """`mixed` says that the author may also have written commands with no prompt."""
+    """Yield what was typed, and any script printed. If `mixed`, some commands have no prompt."""
     limits = _limits(text, prompted)
     index = read_to = 0
     while index < len(prompted):
@@ -50,7 +55,7 @@ def read_session(
 
 
 def believable(text: str, prompted: list[PromptedLine], tables: Tables) -> list[PromptedLine]:
-    """The sure prompts, and the doubtful ones that have a command after them."""
+    """Return the sure prompts, and the doubtful ones that have a command after them."""
     convincing = {
         line for line in prompted if line.prompt.doubtful and convinces(text, line, tables)
     }
@@ -71,10 +76,10 @@ def convinces(text: str, line: PromptedLine, tables: Tables) -> bool:
     typed = line_from(text, line.end)
     program, *arguments = typed.split() or [""]
     if not (is_known(program, tables) or program.startswith((".", "/")) or is_powershell(typed)):
-        return line.written[-1] in "$%" and likeness(typed, tables) == Likeness.CERTAIN
-    if (verdict := likeness(typed, tables)) < Likeness.LIKELY:
+        return line.written[-1] in "$%" and confidence(typed, tables) == Confidence.CERTAIN
+    if (verdict := confidence(typed, tables)) < Confidence.LIKELY:
         return False
-    if verdict == Likeness.CERTAIN or line.written != "#":
+    if verdict == Confidence.CERTAIN or line.written != "#":
         return True
     # `# make backups` is a remark on the command beneath it.
     heads_command = text.startswith("$ ", line.end + len(typed) + 1)
@@ -82,12 +87,12 @@ def convinces(text: str, line: PromptedLine, tables: Tables) -> bool:
 
 
 def _runs_something(typed: str, tables: Tables) -> bool:
-    least = Likeness.POSSIBLE if typed.startswith(("./", ".\\")) else Likeness.CERTAIN
-    return likeness(typed, tables) >= least
+    least = Confidence.POSSIBLE if typed.startswith(("./", ".\\")) else Confidence.CERTAIN
+    return confidence(typed, tables) >= least
 
 
 def _limits(text: str, prompted: list[PromptedLine]) -> list[int]:
-    """For each line, the next sure prompt: `# ` and `> ` also occur within a command."""
+    """Return the next sure prompt after each line: `# ` and `> ` also occur within a command."""
     limits = [len(text)]
     for line in reversed(prompted[1:]):
         within = line.prompt.doubtful or SECONDARY_PROMPT.match(text, line.start)
@@ -100,7 +105,7 @@ def _is_comment_in_file(line: PromptedLine, printed_at: PromptedLine) -> bool:
 
 
 def _as_typed(command: str, prompt: str) -> str:
-    """Without what the terminal added: a right-hand prompt, or the prompt or command once more."""
+    """Drop what the terminal added: a right-hand prompt, or the prompt or command once more."""
     if not command.isascii():
         command = _RIGHT_PROMPT.sub("", command)
     if len(prompt) > 1 and command.startswith(prompt):

@@ -14,7 +14,7 @@ _NON_BLANK = re.compile(rb"\S")
 
 
 def cut_chunks(outline: Outline, pasted: list[Span], limit: int) -> list[Chunk]:
-    """Every non-blank byte under the headings, once. `pasted` is sorted and does not overlap."""
+    """Cut the sections so that each non-blank byte is in one chunk. `pasted` is sorted."""
     chunks = []
     edges = [edge for span in pasted for edge in span]
     sections = outline.sections
@@ -47,7 +47,7 @@ def _cut(outline: Outline, start: int, end: int, limit: int) -> Iterator[Span]:
 
 
 def _best_cut(outline: Outline, start: int, window: bytes, indentation: int) -> int:
-    """Before a block, else at a blank line, a line's end or a space; only then inside a word."""
+    """Cut before a block, else at a blank line, a line's end or a space, else inside a word."""
     early = len(window) // 3
     blocks = outline.block_starts
     if before := bisect_right(blocks, start + len(window)):

@@ -14,7 +14,7 @@ _LEVEL = r"(very ?easy|easy|medium|hard|insane)"
 
 
 def writeup_type(path: str, tags: list[str], reading: Reading) -> tuple[str, str | None]:
-    """The type and the challenge type. A folder wins over tags, and tags over the file's name."""
+    """Return the type and the challenge type. A folder wins over tags, and tags over the name."""
     folders = {reading.type_folder, *path.lower().split("/")[:-1]}
     suffix = _name_suffix(path).lower()
     if "boxes" in folders:
@@ -48,7 +48,7 @@ def difficulty(path: str, title: str, declared: str | None, reading: Reading) ->
 
 
 def techniques(tags: list[str], tables: Tables) -> list[str]:
-    """A nested tag such as `ad/kerberoasting` names a technique with any of its parts."""
+    """Return the techniques that the tags name, whole or by a part as in `ad/kerberoasting`."""
     spellings = (spelling_key(part) for tag in tags for part in (tag, *tag.split("/")))
     return list(dict.fromkeys(filter(None, map(tables.spellings.get, spellings))))
 

@@ -7,9 +7,11 @@ from typing import Any, NamedTuple, TypeAlias
 MAX_CHARACTERS = 65_536
 MAX_DEPTH = 16
 MAX_EXPANDED = 4 * MAX_CHARACTERS  # after aliases, which can multiply a few lines into gigabytes
+MAX_TOML = 4096  # characters: tomllib takes quadratic time over a long dotted key
 
 Value: TypeAlias = "str | list[Value] | dict[str, Value]"
 
+_TOML = re.compile(rf"\+\+\+[ \t]*\n((?s:.){{0,{MAX_TOML}}}?)^\+\+\+[ \t]*$", re.MULTILINE)
 _OPENING = re.compile(r"---[ \t]*\n")
 _CLOSING = re.compile(r"\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
 # A key has a few words at most, which tells it from a sentence with a colon.
@@ -40,7 +42,7 @@ class FrontMatter(NamedTuple):
 
 
 class _Unreadable(Exception):
-    """The fault, and its line from 0."""
+    """Invalid YAML. The arguments are the fault and its line, from 0."""
 
 
 def read_front_matter(text: str) -> FrontMatter:
@@ -72,14 +74,14 @@ def read_front_matter(text: str) -> FrontMatter:
 
 
 def text_of(value: "Value | None") -> str | None:
-    """A field that should be one text. Obsidian saves some as lists of one."""
+    """Return a field as one text. Obsidian saves some as lists of one."""
     if isinstance(value, list):
         value = ", ".join(item for item in value if isinstance(item, str))
     return value.strip() or None if isinstance(value, str) else None
 
 
 def list_of(value: "Value | None") -> list[str]:
-    """A field that should be a list, which people also write as `a, b`."""
+    """Return a field as a list. People also write one as `a, b`."""
     items = value.split(",") if isinstance(value, str) else value
     return [text for item in items if (text := text_of(item))] if isinstance(items, list) else []
 
@@ -113,7 +115,7 @@ def _unquote(value: str) -> str:
 
 
 def _load(source: str) -> dict[str, Value]:
-    """Built from YAML's events, so that no scalar gets a type and limits apply while reading."""
+    """Read YAML event by event, so that no scalar gets a type and limits apply while reading."""
     import yaml
 
     anchors: dict[str, tuple[Value, int, int]] = {}
@@ -170,3 +172,27 @@ def _pairs(items: list[Value], line: int) -> dict[str, Value]:
             raise _Unreadable(f"the key {key!r} is repeated here or further down", line)
         pairs[key] = value
     return pairs
+
+
+def toml_fields(text: str) -> dict[str, Value]:
+    """Return Hugo's front matter, between `+++` lines, without its tables; nothing if invalid.
+
+    It stays part of the body, so that the writing tools, which edit YAML alone, never drop it.
+    """
+    if not (block := _TOML.match(text)):
+        return {}
+    import tomllib
+
+    try:
+        fields = tomllib.loads(block[1])
+    except (tomllib.TOMLDecodeError, RecursionError):
+        return {}
+    return {
+        key: [_as_text(item) for item in value] if isinstance(value, list) else _as_text(value)
+        for key, value in fields.items()
+        if not isinstance(value, dict)
+    }
+
+
+def _as_text(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)

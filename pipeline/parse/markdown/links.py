@@ -11,7 +11,7 @@ _ELSEWHERE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//|www\.")
 
 
 def find_links(outline: Outline) -> list[Link]:
-    """In order, those in front matter included. A link to the note's own heading has no target."""
+    """Return the links in order, with those in front matter. `[[#Heading]]` has no target."""
     links = []
     for found in _WIKI.finditer(outline.data):
         start, end = found.span()

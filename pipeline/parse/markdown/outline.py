@@ -52,9 +52,12 @@ class CodeSpan(NamedTuple):
 
 
 class Outline:
-    """The structure of a note's body, which starts at byte `body_start`."""
+    """The structure of a note's body, which starts at byte `body_start`.
 
-    def __init__(self, data: bytes, body_start: int = 0) -> None:
+    With a `code_label`, the whole of it is one block of code.
+    """
+
+    def __init__(self, data: bytes, body_start: int = 0, code_label: str = "") -> None:
         self.data = data
         self.body_start = body_start
         self.line_starts = [0, *accumulate(map(len, BytesIO(data)))]
@@ -67,7 +70,9 @@ class Outline:
         self.destinations: list[tuple[int, int, str]] = []  # of ordinary links and images
         self._levels: list[int] = []
         # A Mac types U+00A0 after `#` if Option is still down. Two spaces keep every offset.
-        body = data[body_start:].replace(b"#\xc2\xa0", b"#  ")
+        body = b"" if code_label else data[body_start:].replace(b"#\xc2\xa0", b"#  ")
+        if code_label:
+            self.code_blocks.append(CodeBlock(0, len(data), code_label, 1, data.decode(), []))
         loose = list(LooseBlocks(body))
         self._walk(_ruled_out(body, loose) if loose else body)
         self._section_starts = [section.start for section in self.sections]
@@ -89,7 +94,7 @@ class Outline:
         return bisect_right(self._code_edges, offset) % 2 == 1
 
     def prose(self) -> Iterator[Span]:
-        """The stretches of the body between its code blocks."""
+        """Yield the stretches of the body between its code blocks."""
         start = self.body_start
         for block in self.code_blocks:
             yield start, block.start
@@ -201,7 +206,7 @@ class Outline:
 
 
 def _ruled_out(body: bytes, loose: list[LooseBlock]) -> bytes:
-    """Each block becomes a rule of the same length, so that nothing in it is read as Markdown."""
+    """Turn each block into a rule of its length, so that nothing in it is read as Markdown."""
     ruled = bytearray(body)
     for block in loose:
         ruled[block.start : block.end] = b"_" * (block.end - block.start)
@@ -209,7 +214,7 @@ def _ruled_out(body: bytes, loose: list[LooseBlock]) -> bytes:
 
 
 def plain_text(markdown: str) -> str:
-    """On one line, without images, link targets and bold. Code and `__names__` stay as written."""
+    """Return one line without images, link targets and bold. Code and `__names__` stay."""
     text = " ".join(markdown.split())
     if not _MAY_BE_DECORATED.search(text):
         return text

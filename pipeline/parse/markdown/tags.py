@@ -29,7 +29,7 @@ _NOT_TOPICS = re.compile(r"todo|fixme|h[1-6]|.")
 
 
 def find_tags(fields: dict[str, Value], outline: Outline, mode: Mode) -> list[str]:
-    """As written, front matter first. Legacy mode takes hashtags from the `Tags:` line alone."""
+    """Return the tags, front matter first. Legacy mode has hashtags on the `Tags:` line alone."""
     tags = [
         tag.strip()
         for key in ("tags", "tag")

@@ -21,7 +21,7 @@ class Tables(NamedTuple):
 
 
 def load_tables(extra_files: Sequence[Path] = ()) -> Tables:
-    """A later file wins, so a user can move a tool or give a spelling to another technique."""
+    """Load our tables, then the user's. A later file wins, so it can move a tool or a spelling."""
     tables = Tables({}, {}, {}, {}, {})
     for file in (*BUILT_IN, *extra_files):
         try:

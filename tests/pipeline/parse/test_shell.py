@@ -1,6 +1,7 @@
 import pytest
 
-from fieldvault.pipeline.parse.commands.shell import template_of, tools_of
+from fieldvault.core.shell.templates import template_of
+from fieldvault.pipeline.parse.commands.tools import tools_of
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pytest
 
 from fieldvault.core.errors import BadInput
 from fieldvault.core.text import spelling_key
-from fieldvault.pipeline.parse.commands.shell import tools_of
+from fieldvault.pipeline.parse.commands.tools import tools_of
 from fieldvault.pipeline.parse.tables import BUILT_IN, EVERYDAY, load_tables
 
 

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fieldvault.pipeline.parse.commands.shell import template_of
-from fieldvault.pipeline.sources.history.templates import template_of as history_template
+from fieldvault.core.shell.templates import history_template_of as history_template
+from fieldvault.core.shell.templates import template_of
 from fieldvault.serve.picker.last_values import KEPT_PER_NAME, last_values, remember
 from fieldvault.serve.picker.placeholders import MAX_BLANKS, MAX_CHARACTERS, blanks_of, filled
 from tests.serve.picker.terminal import SHELLS, words_in
