@@ -35,6 +35,7 @@ VARIABLES = {
     "CLAUDE_CONFIG_DIR": "Claude Code's settings folder.",
     "CLAUDE_PROJECT_DIR": "The project that Claude Code runs a hook for.",
     "CODEX_HOME": "Codex's settings folder.",
+    "GEMINI_CLI_HOME": "The folder that holds Gemini CLI's `.gemini`.",
     "GROK_HOME": "Grok Build's settings folder.",
     "VISUAL": "The editor.",
     "EDITOR": "The editor, unless `VISUAL` is set.",

@@ -4,12 +4,12 @@ They run before the assistant's tool calls, so they load neither click nor a sna
 """
 
 import json
-import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
 
 from fieldvault.author.hooks.handlers import HOOKS, OFF_SWITCH
+from fieldvault.schemas.environment import variable
 
 MAX_EVENT_BYTES = 16 * 2**20
 
@@ -19,7 +19,7 @@ def main(arguments: Sequence[str]) -> int:
     hook = HOOKS.get(arguments[0]) if arguments else None
     if hook is None:
         print(f"Usage: claude-code-vault hook {'|'.join(HOOKS)} < EVENT.json", file=sys.stderr)
-    elif os.environ.get(OFF_SWITCH) != "1" and sys.stdin:
+    elif variable(OFF_SWITCH) != "1" and sys.stdin:
         with suppress(OSError, ValueError, RecursionError):
             event = json.loads(sys.stdin.buffer.read(MAX_EVENT_BYTES))
             if isinstance(event, dict):

@@ -11,6 +11,7 @@ from itertools import islice
 from typing import Any
 
 from fieldvault.author.hooks.transcript import as_object, open_transcript, tool_uses
+from fieldvault.schemas.environment import variable
 
 OFF_SWITCH = "CLAUDE_VAULT_HOOK_DISABLE"
 _STATE_FOLDER = "claude-code-vault-hook-state"
@@ -50,7 +51,7 @@ def gate_subagent(event: Event) -> None:
 
     from fieldvault.assistants.project import has_notes_folder, has_server
 
-    project = Path(os.environ.get("CLAUDE_PROJECT_DIR") or str(event.get("cwd") or os.getcwd()))
+    project = Path(variable("CLAUDE_PROJECT_DIR") or str(event.get("cwd") or os.getcwd()))
     # Notes with no server in sight may still be served, by a plugin say. That earns one denial:
     # more would trap an assistant that has no vault tool to call.
     if has_server(project) or (
@@ -102,7 +103,7 @@ def _answer(**output: str) -> None:
 
 
 def _is_first_time(session: str) -> bool:
-    """Exclusive creation decides, since parallel tool calls run their hooks at once."""
+    """Whether this is the session's first call. Parallel calls race to create one file."""
     from tempfile import gettempdir
 
     folder = os.path.join(gettempdir(), _STATE_FOLDER)
@@ -126,13 +127,13 @@ def _quoted_input(event: Event, *keys: str) -> str:
 
 
 def _cleaned(text: str) -> str:
-    """Unable to close its quotation, start a line or drive a terminal."""
+    """Shorten `text`, and blank what could close a quotation or drive a terminal."""
     kept = (c if c.isprintable() and c != "`" else " " for c in text[:_MAX_QUOTED])
     return "".join(kept).strip()
 
 
-def _number(variable: str, default: int, most: int) -> int:
+def _number(name: str, default: int, most: int) -> int:
     try:
-        return min(max(int(os.environ.get(variable, "")) or default, 1), most)
+        return min(max(int(variable(name)) or default, 1), most)
     except ValueError:
         return default

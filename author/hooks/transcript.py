@@ -12,7 +12,7 @@ ToolUse = tuple[str, dict[str, Any]]  # name, input
 
 
 def open_transcript(path: object) -> mmap.mmap:
-    """Raises OSError or ValueError unless `path` names a transcript with something in it."""
+    """Map a transcript into memory. Raises OSError or ValueError if it is missing or empty."""
     if not (isinstance(path, str) and os.path.isabs(path) and path.endswith(".jsonl")):
         raise ValueError("not a transcript's path")
     if not os.path.isfile(path):  # opening a pipe would wait for ever
@@ -22,7 +22,7 @@ def open_transcript(path: object) -> mmap.mmap:
 
 
 def tool_uses(transcript: mmap.mmap) -> Iterator[ToolUse]:
-    """Newest first. Tool results, which are most of the file, are stepped over unparsed."""
+    """Yield the tool calls, newest first. Results, most of the file, are never parsed."""
     floor = max(0, len(transcript) - MAX_SCANNED_BYTES)
     position = len(transcript)
     while (found := transcript.rfind(b'"tool_use"', floor, position)) >= 0:

@@ -53,17 +53,17 @@ _MANIFESTS: dict[str, tuple[Callable[[str], Any], tuple[str, ...]]] = {
 }
 
 
-class Surface(NamedTuple):
+class Component(NamedTuple):
     kind: str
     name: str
     path: str
     changed: int | None  # the time of its last commit
 
 
-def find_surfaces(
+def find_components(
     repository: Path, notes: Path | None, warn: Callable[[str], None]
-) -> list[Surface]:
-    """Among the files that git tracks, leaving out the `notes` themselves."""
+) -> list[Component]:
+    """Find the components among the files that git tracks, leaving out the `notes`."""
     if not (repository / ".git").exists():
         problem = "has no .git" if repository.exists() else "does not exist"
         raise BadInput(f"{repository} {problem}.", hint="Give the top folder of a git repository.")
@@ -75,8 +75,8 @@ def find_surfaces(
         and not (inner_notes and (repository / path).is_relative_to(inner_notes))
     ]
     changed = _last_commits(repository)
-    surfaces = [
-        Surface(
+    components = [
+        Component(
             "src-module",
             PurePosixPath(folder).name,
             members[0],
@@ -86,17 +86,17 @@ def find_surfaces(
     ]
     for path in files:
         if _declares_routes(repository / path):
-            surfaces.append(Surface("route-file", path, path, changed.get(path)))
+            components.append(Component("route-file", path, path, changed.get(path)))
         if _is_schema(path):
-            surfaces.append(
-                Surface("schema-file", PurePosixPath(path).name, path, changed.get(path))
+            components.append(
+                Component("schema-file", PurePosixPath(path).name, path, changed.get(path))
             )
     for manifest in _MANIFESTS:
         try:
-            surfaces += _scripts(repository / manifest)
+            components += _scripts(repository / manifest)
         except (ValueError, RecursionError) as error:
             warn(f"The scripts of {manifest} are left out, because it does not parse: {error}")
-    return surfaces
+    return components
 
 
 def _modules(files: list[str]) -> dict[str, list[str]]:
@@ -134,7 +134,7 @@ def _is_schema(path: str) -> bool:
     return name != "__init__.py" and bool(_SCHEMA_FOLDERS.search(path))
 
 
-def _scripts(manifest: Path) -> Iterator[Surface]:
+def _scripts(manifest: Path) -> Iterator[Component]:
     if not manifest.is_file():
         return
     parse, tables = _MANIFESTS[manifest.name]
@@ -144,11 +144,11 @@ def _scripts(manifest: Path) -> Iterator[Surface]:
         for key in table.split("."):
             scripts = scripts.get(key) if isinstance(scripts, dict) else None
         for name in scripts if isinstance(scripts, dict) else ():
-            yield Surface("script", name, f"{manifest.name}#scripts.{name}", None)
+            yield Component("script", name, f"{manifest.name}#scripts.{name}", None)
 
 
 def _last_commits(repository: Path) -> dict[str, int]:
-    """One pass over the history, since a git process for each file takes minutes."""
+    """Date each file in one pass over the history: a git process for each takes minutes."""
     options = ("-z", "--name-only", "--no-renames", "--no-show-signature", "--format=/%ct")
     times: dict[str, int] = {}
     time = 0

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from fieldvault.author.project.components import KINDS, Surface
+from fieldvault.author.project.components import KINDS, Component
 from fieldvault.serve.notes.records import timestamp
 from fieldvault.serve.snapshot import Snapshot
 
@@ -15,27 +15,27 @@ _SHORTEST_NAME = 3  # a shorter one occurs in any text
 _COVERAGES = ("covered", "mentioned", "uncovered")
 
 
-def gap_report(repository: Path, surfaces: list[Surface], snapshot: Snapshot) -> dict[str, Any]:
+def gap_report(repository: Path, components: list[Component], snapshot: Snapshot) -> dict[str, Any]:
     subjects, bodies = _searched_texts(snapshot)
 
-    def entry(surface: Surface) -> dict[str, Any]:
-        name = _plain(re.sub(r"(?<=.)\.[^\W_]+$", "", surface.name))
+    def entry(component: Component) -> dict[str, Any]:
+        name = _plain(re.sub(r"(?<=.)\.[^\W_]+$", "", component.name))
         coverage = "uncovered"
         if len(name) >= _SHORTEST_NAME:
             coverage = (
                 "covered" if name in subjects else "mentioned" if name in bodies else coverage
             )
-        changed = surface.changed
+        changed = component.changed
         return {
-            "kind": surface.kind,
-            "name": surface.name,
-            "path": surface.path,
+            "kind": component.kind,
+            "name": component.name,
+            "path": component.path,
             "mtime": None if changed is None else timestamp(datetime.fromtimestamp(changed, UTC)),
             "coverage": coverage,
             "covered": coverage == "covered",
         }
 
-    entries = list(map(entry, surfaces))
+    entries = list(map(entry, components))
     newest_first = sorted(entries, key=lambda entry: entry["mtime"] or "", reverse=True)
     buckets = {name: [e for e in newest_first if e["coverage"] == name] for name in _COVERAGES}
     return {

@@ -88,7 +88,7 @@ def skeleton(folder: str, title: str, note_type: str | None) -> str:
 
 
 def first_notes(project: str) -> dict[str, str]:
-    """By id."""
+    """Return the text of a new project's two notes, by id."""
     folders = "\n".join(f"- `{name}/`: {purpose}." for name, purpose in FOLDERS.items())
     summary = f"""# Vault Index
 

@@ -27,11 +27,12 @@ def folder_path() -> str:
 
 
 def build() -> str:
-    """Differs after an upgrade and between installations, so that old code never answers."""
+    """Identify this installation and version, so that an agent of old code never answers."""
     return f"{__version__} {os.stat(__file__).st_mtime_ns} {__file__}"
 
 
 def at_socket(folder: str, endpoint: _socket.socket, *, bind: bool = False) -> None:
+    """Connect or bind to the folder's socket, even if its path is too long for an address."""
     reach = endpoint.bind if bind else endpoint.connect
     path = os.path.join(folder, SOCKET_NAME)
     if len(os.fsencode(path)) <= _LONGEST_ADDRESS:
@@ -47,7 +48,7 @@ def at_socket(folder: str, endpoint: _socket.socket, *, bind: bool = False) -> N
 def ask(
     folder: str, verb: str, argument: str = "", body: bytes = b"", passphrase: str | None = None
 ) -> bytes | None:
-    """The agent's reply, or None if there is no agent or it declines."""
+    """Return the agent's reply, or None if there is no agent or it declines."""
     if not hasattr(_socket, "AF_UNIX"):
         return None
     if passphrase is None:
@@ -85,7 +86,7 @@ def hook(assistant: str) -> int:
     event = sys.stdin.buffer.read(MAX_EVENT_BYTES + 1)
     reply = ask(folder_path(), "hook", assistant, event)
     if reply is None:
-        from fieldvault.guard.hooks.standalone import answer
+        from fieldvault.guard.hooks.respond import answer
 
         reply = answer(event, assistant)
     status, output, errors = reply.split(b"\0", 2)

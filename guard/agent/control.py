@@ -57,7 +57,7 @@ def stop(folder: Folder) -> None:
 
 
 def _start(folder: Folder, grants: list[Grant]) -> None:
-    """We listen before the agent exists, so a request that comes early waits and is not lost."""
+    """Start an agent on a socket that already listens, so that an early request waits."""
     with socket.socket(socket.AF_UNIX) as listener:
         mask = os.umask(0o177)
         try:

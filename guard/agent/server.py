@@ -56,7 +56,7 @@ class Agent:
             self._socket_file.unlink()
 
     def _is_reachable(self) -> bool:
-        """False once the folder is deleted, or another agent has taken the address."""
+        """Whether the socket is still ours: not deleted, nor taken by another agent."""
         with suppress(OSError):
             return os.path.samestat(self._socket_file.stat(), self._identity)
         return False

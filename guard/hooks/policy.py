@@ -10,7 +10,7 @@ from fieldvault.guard.hooks.protocol import Adapter, Event, Outcome
 from fieldvault.guard.redact.conceal import Concealer
 from fieldvault.guard.redact.json_strings import JsonStrings
 from fieldvault.guard.redact.placeholders import PLACEHOLDER, listed
-from fieldvault.guard.shell.command import Command
+from fieldvault.guard.shell.rewrite import Rewriter
 from fieldvault.guard.store.folder import Folder
 
 _HOW_TO_USE = (
@@ -104,7 +104,7 @@ def _shell(adapter: Adapter, event: Event, command: str, concealer: Concealer) -
     unknown = [alias for alias in PLACEHOLDER.findall(command) if alias not in concealer.values]
     note = f"The vault has no {listed(unknown)}, which stays as text." if unknown else ""
     try:
-        parsed = Command(command, secrets, concealer.values)
+        parsed = Rewriter(command, secrets, concealer.values)
     except BadInput as error:
         return Outcome(refusal=f"The command was not run: {error}")
     if not parsed.needs_look_ups:

@@ -17,6 +17,8 @@ ToolKind = Literal["shell", "powershell", "write", "mcp", "other"]
 
 
 class Event(NamedTuple):
+    """What an assistant is about to do or has done, in the same terms for all of them."""
+
     stage: Stage
     tool: str
     kind: ToolKind
@@ -28,7 +30,7 @@ class Event(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """Never holds a real value: assistants log what hooks print."""
+    """The guard's answer to an event. It never holds a real value, for assistants log it."""
 
     refusal: str = ""
     arguments: Json | None = None  # in place of the tool's own
@@ -69,11 +71,11 @@ def present(**members: Any) -> Json:
 
 
 def specific(event_name: str, **members: Any) -> Json:
-    """`hookSpecificOutput`, or nothing if it would say nothing."""
+    """Build `hookSpecificOutput`, or nothing if it would say nothing."""
     said = present(**members)
     return said and {"hookEventName": event_name, **said}
 
 
 def as_text(result: Any) -> str:
-    """For assistants that take a replacement result only as a message."""
+    """Turn a result into a message, for assistants that take a replacement only as one."""
     return result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)

@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 
 from fieldvault.core.errors import VaultError
+from fieldvault.guard.agent import control
 from fieldvault.guard.agent.client import MAX_EVENT_BYTES
 from fieldvault.guard.detect import Detector, detector_for
 from fieldvault.guard.hooks.adapters import adapter_for
@@ -14,18 +15,34 @@ from fieldvault.guard.redact.conceal import Concealer
 from fieldvault.guard.redact.json_strings import JsonStrings
 from fieldvault.guard.redact.known_values import KnownValues
 from fieldvault.guard.store.folder import Folder
-from fieldvault.guard.store.keys import Locked
+from fieldvault.guard.store.keys import AGENT, Locked, find_key
 from fieldvault.schemas.settings import load_settings, settings_file
 
 _BLOCKING_STATUS = 2  # in every assistant
 
 
-def respond(data: bytes, assistant: str, vault: KnownValues | Exception) -> bytes:
-    """The exit status, standard output and standard error, with NUL between them.
+def answer(event: bytes, assistant: str) -> bytes:
+    """`respond` in this process, when no agent did, and leave an agent for the next call."""
+    folder = Folder.current()
+    try:
+        known = KnownValues.open(folder, key := find_key(folder, lenient=True))
+    except (VaultError, OSError) as error:
+        return respond(event, assistant, error)
+    reply = respond(event, assistant, known)
+    if control.is_possible():
+        # An agent of another build hands over its grant, with the time that `unlock` gave it.
+        grant = control.held(folder, key.passphrase) if key.source == AGENT else None
+        with suppress(VaultError, OSError):  # without an agent, calls are only slower
+            control.hold(folder, grant or control.Grant(key.master, key.passphrase))
+    return reply
 
-    `vault` is the open vault, or the reason why it is not open.
+
+def respond(data: bytes, assistant: str, store: KnownValues | Exception) -> bytes:
+    """Return the exit status, standard output and standard error, with NUL between them.
+
+    `store` is the open store's values, or the reason why it is not open.
     """
-    known, trouble = (None, vault) if isinstance(vault, Exception) else (vault, None)
+    known, trouble = (None, store) if isinstance(store, Exception) else (store, None)
     try:
         settings = load_settings()
         fail_closed, detector = settings.values["secrets.fail_closed"], detector_for(settings)
@@ -89,7 +106,7 @@ def _closed(event: Event, error: Exception) -> Outcome:
 
 
 def _cause(error: Exception) -> str:
-    """Only our own messages and the system's are sure not to quote the text being searched."""
+    """Describe a failure. Only our messages and the system's are sure to quote no secret."""
     return str(error) if isinstance(error, VaultError | OSError) else f"{type(error).__name__}."
 
 
@@ -101,7 +118,7 @@ def _unread(cause: str, fail_closed: bool, *, is_event: bool) -> bytes:
 
 
 def _asks_to_fail_closed() -> bool:
-    """A slip elsewhere in the settings file must not turn this one off."""
+    """Look for `fail_closed` in settings that do not load, so that a slip cannot turn it off."""
     with suppress(OSError):
         return bool(
             re.search(rb"(?m)^[^#\n]*fail_closed\s*=\s*\W?true", settings_file().read_bytes())

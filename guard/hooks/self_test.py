@@ -14,7 +14,7 @@ _SECONDS = 60
 
 
 def round_trip() -> None:
-    """A made-up token goes through the hook and comes back from `get`, in a scratch vault."""
+    """Send a made-up token through the hook and back from `get`, in a scratch store."""
     token = f"ghp_{os.urandom(18).hex()}"
     event = {"hook_event_name": "PostToolUse", "tool_name": "Bash", "tool_response": token}
     with tempfile.TemporaryDirectory() as folder:
@@ -25,9 +25,9 @@ def round_trip() -> None:
         }
         _vaultmcp(environment, "set", "PROBE", given=os.urandom(16).hex())
         reply = _vaultmcp(environment, "hook", given=json.dumps(event))
-        if token in reply or not (stand_in := PLACEHOLDER.search(reply)):
+        if token in reply or not (replacement := PLACEHOLDER.search(reply)):
             raise VaultError("the hook did not replace a made-up token.")
-        if _vaultmcp(environment, "get", stand_in[1]) != token:
+        if _vaultmcp(environment, "get", replacement[1]) != token:
             raise VaultError("`get` did not return the token that the hook stored.")
 
 

@@ -31,13 +31,14 @@ _LINE = re.compile(r"[^\r\n]+")
 
 
 def remember_read(event: Event, aliases: list[str], folder: Folder) -> None:
+    """Record that these aliases were hidden when the event's files were read."""
     for path in _files(event) if aliases else ():
         known = _records(folder).get(str(path), {})
         _remember(folder, path, [*known.get("aliases", []), *aliases], known.get("as_text", []))
 
 
 def prepare(event: Event, concealer: Concealer, folder: Folder) -> str:
-    """Note what the files hold now. Gives a refusal if the write would destroy a secret."""
+    """Record the secrets that the files hold. Return a refusal if the write would destroy one."""
     written = JsonStrings(event.arguments).text
     aliases = set(PLACEHOLDER.findall(written))
     for path in _files(event) if aliases or MASK_PATTERN.search(written) else ():
@@ -75,7 +76,7 @@ def _covers_a_secret(written: str, stray: set[str], text: str, concealer: Concea
 
 
 def restore(event: Event, concealer: Concealer, folder: Folder) -> str:
-    """Gives a note for the model on what was restored, and on what was not."""
+    """Put the values back in the written files, and return a note on that for the model."""
     aliases = PLACEHOLDER.findall(json.dumps(event.arguments))
     notes = []
     for path in _files(event) if aliases else ():
@@ -101,7 +102,7 @@ def restore(event: Event, concealer: Concealer, folder: Folder) -> str:
 
 
 def _replace(path: Path, data: bytes) -> None:
-    """The time stays: an assistant that thinks a file has changed may show the model how."""
+    """Rewrite a file and keep its time, or the assistant would show the model what changed."""
     written = path.stat()
     with rewriting(path) as partial:
         partial.write_bytes(data)
@@ -117,7 +118,7 @@ def _restored(text: str, values: dict[str, str], as_text: list[int]) -> str:
 
 
 def _line_key(line: str) -> int:
-    """Stands for a line that had a placeholder on disk already. Short, so as to reveal little."""
+    """Identify a line that had a placeholder on disk, by a hash too short to reveal it."""
     return crc32(line.strip().encode(errors="replace"))
 
 

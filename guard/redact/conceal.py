@@ -22,13 +22,13 @@ class Secret(NamedTuple):
 
 
 class Concealer:
-    """For one event or command. With `known` None, the vault is locked and secrets are masked."""
+    """Hides the secrets of one event or command. With no `known` values, it can only mask."""
 
     def __init__(self, detector: Detector, known: KnownValues | None, context: str = "") -> None:
         self._detector = detector
         self.known = known
         self._context = context  # for the audit log
-        self.aliases: list[str] = []  # every one that `stand_ins` gave out
+        self.aliases: list[str] = []  # every one that `replacements` gave out
         self.masked = 0
         self.failure: Exception | None = None  # why new values could not be stored
 
@@ -37,7 +37,7 @@ class Concealer:
         return self.known.store.values if self.known else {}
 
     def find(self, text: str) -> list[Secret]:
-        """In order. Secrets that overlap become one, named for the longest. Stores nothing."""
+        """Return the secrets in order, storing none. Overlaps join, under the longest's name."""
         stored = [Secret(*found) for found in self.known.find(text)] if self.known else []
         if stored and "[vault:" in text:
             stored = _outside_placeholders(text, stored)
@@ -48,7 +48,7 @@ class Concealer:
         ]
         return _joined(stored + detected) if stored else detected
 
-    def stand_ins(self, secrets: Mapping[str, Secret]) -> dict[str, str]:
+    def replacements(self, secrets: Mapping[str, Secret]) -> dict[str, str]:
         """A placeholder for each value, stored first if it is new; failing that, a mask."""
         aliases = self._aliases(secrets)
         self.aliases += aliases.values()
@@ -59,12 +59,13 @@ class Concealer:
         }
 
     def edits(self, text: str, secrets: Sequence[Secret] | None = None) -> list[Edit]:
+        """Return the edits that hide `secrets`, by default all that `text` holds."""
         secrets = self.find(text) if secrets is None else secrets
         by_value: dict[str, Secret] = {}
         for secret in secrets:
             by_value.setdefault(text[secret.start : secret.end], secret)
-        stand_ins = self.stand_ins(by_value)
-        return [Edit(start, end, stand_ins[text[start:end]]) for start, end, *_ in secrets]
+        replacements = self.replacements(by_value)
+        return [Edit(start, end, replacements[text[start:end]]) for start, end, *_ in secrets]
 
     def _aliases(self, secrets: Mapping[str, Secret]) -> dict[str, str]:
         if not self.known:
@@ -82,7 +83,7 @@ class Concealer:
 
 
 def _as_alias(name: str) -> str:
-    """A user's rule, or an alias in an older store, may be called anything."""
+    """Make a name fit for a placeholder: a user's rule or an old alias may be any text."""
     return "".join(c if c.isascii() and c.isalnum() else "_" for c in name) or "SECRET"
 
 

@@ -21,7 +21,7 @@ class _Slot(NamedTuple):
 
 
 class JsonStrings:
-    """Changes `value` in place."""
+    """The strings of `value`, joined as `text`. Replacing one changes `value` in place."""
 
     def __init__(self, value: Any) -> None:
         self._root = [value]
@@ -45,7 +45,7 @@ class JsonStrings:
         return self._root[0]
 
     def conceal(self, concealer: Concealer) -> bool:
-        """Whether anything changed."""
+        """Hide every secret, and return whether there was any."""
         ends = [slot.end for slot in self._slots]
         secrets, touched = [], []
         for secret in concealer.find(self.text):
@@ -84,7 +84,7 @@ def _strings(holder: Any) -> Iterator[tuple[Any, Any]]:
 
 
 def _is_opaque(holder: Any, key: Any) -> bool:
-    """A tag, or an image, in whose Base64 a chance match would only do damage."""
+    """Whether a string is a tag or an image, where a chance match would only do damage."""
     if key in _TAGS:
         return len(holder[key]) < 40 and holder[key].replace("/", "").replace("_", "").isalpha()
     if key == "stdout":

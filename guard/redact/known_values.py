@@ -13,6 +13,8 @@ import re2
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from fieldvault.guard.agent.client import PASSPHRASE_VARIABLE
+from fieldvault.guard.store.folder import Folder
+from fieldvault.guard.store.keys import Key
 from fieldvault.guard.store.values import SecretStore
 
 SHORTEST_VALUE = 4  # anything shorter is in every text
@@ -43,12 +45,16 @@ class _Needle(NamedTuple):
 
 
 class KnownValues:
-    """Follows its store: the search is compiled again when the values change."""
+    """Searches text for a store's values. The search is compiled again when they change."""
 
     def __init__(self, store: SecretStore, passphrase: str = "") -> None:
         self.store = store
         self._passphrase = passphrase
         self._compiled_for: Mapping[str, str] | None = None
+
+    @classmethod
+    def open(cls, folder: Folder, key: Key) -> "KnownValues":
+        return cls(SecretStore(folder, key.master), key.passphrase)
 
     def _compile(self) -> None:
         if self._compiled_for is self.store.values:
@@ -82,7 +88,7 @@ class KnownValues:
         return self._aliases.get(value)
 
     def find(self, text: str) -> list[Occurrence]:
-        """In no order, and they may overlap."""
+        """Return each place that holds a value, in no order. They may overlap."""
         self._compile()
         if not self._needles:
             return []
@@ -90,7 +96,7 @@ class KnownValues:
         return [*self._occurrences(text, data), *self._in_wrapped_base64(text, data)]
 
     def unfinished(self, text: str) -> int:
-        """Where a value with white space in it may have begun that `text` cuts short."""
+        """Return where `text` may end in the start of a value with white space, or its length."""
         self._compile()
         earliest = len(text)
         for value in self._spaced:
@@ -115,7 +121,7 @@ class KnownValues:
             yield Occurrence(start, end, needle.alias + needle.suffix)
 
     def _in_wrapped_base64(self, text: str, data: bytes) -> Iterator[Occurrence]:
-        """`base64` and PEM break their lines, and so may break a value in two."""
+        """Find values that a line break splits in two, as `base64` and PEM wrap their lines."""
         for block in _WRAPPED_BASE64.finditer(data):
             lines = text[block.start() : block.end()].splitlines(keepends=True)
             digits = [line.rstrip() for line in lines]
@@ -129,7 +135,7 @@ class KnownValues:
 
 
 def _one_byte_each(text: str) -> bytes:
-    """Offsets in it are offsets in `text`. All that is not ASCII is `?`, so check each match."""
+    """Encode `text` with its offsets unchanged. Non-ASCII becomes `?`, so check each match."""
     return text.encode("ascii", "replace")
 
 
@@ -138,7 +144,7 @@ def _is_commonplace(value: str) -> bool:
 
 
 def _without_its_name(value: str, alias: str) -> str:
-    """VaultMCP stored `NAME=value` whole, under these aliases."""
+    """Strip `NAME=` from a value that VaultMCP stored together with its name."""
     is_suspect = alias.startswith(("HIGH_ENTROPY_SECRET", "AWS_SECRET"))
     named = _WITH_ITS_NAME.fullmatch(value) if is_suspect else None
     return named[1] if named else value

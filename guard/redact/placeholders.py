@@ -11,7 +11,7 @@ def placeholder(alias: str) -> str:
 
 
 def listed(aliases: Iterable[str], most: int = 8) -> str:
-    """For a message."""
+    """List the placeholders of `aliases` for a message."""
     names = list(dict.fromkeys(aliases))
     rest = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(map(placeholder, names[:most])) + rest

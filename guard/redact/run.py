@@ -12,7 +12,7 @@ from typing import IO
 from fieldvault.guard.redact.conceal import Concealer
 from fieldvault.guard.redact.placeholders import PLACEHOLDER, resolved
 from fieldvault.guard.redact.stream import StreamRedactor
-from fieldvault.guard.shell.command import Command, script_index
+from fieldvault.guard.shell.rewrite import Rewriter, script_index
 
 QUIET_SECONDS = 0.25
 _READ_BYTES = 1 << 16
@@ -24,20 +24,20 @@ _Chunks = Queue[tuple[int, bytes]]  # the stream's number, and no bytes at its e
 def resolve(
     arguments: Sequence[str], environment: Mapping[str, str], values: Mapping[str, str]
 ) -> tuple[list[str], dict[str, str]]:
-    """A value is spliced into an argument or a variable, but never into a shell's script."""
+    """Put the values in the arguments and variables. A shell's script gets look-ups instead."""
     command = [resolved(argument, values) for argument in arguments]
     variables = {name: resolved(text, values) for name, text in environment.items()}
     if (index := script_index(arguments)) is not None:
         for alias in values.keys() & PLACEHOLDER.findall(arguments[index]):
             variables[_VARIABLE.format(alias)] = values[alias]
-        command[index] = Command(arguments[index], [], values).with_look_ups(
+        command[index] = Rewriter(arguments[index], [], values).with_look_ups(
             lambda alias: f'printf %s "${_VARIABLE.format(alias)}"'
         )
     return command, variables
 
 
 def run(command: list[str], environment: dict[str, str], concealer: Concealer) -> int:
-    """The exit status, as a shell would give it."""
+    """Run `command`, relay its output redacted, and return its status as a shell would."""
     pipe = subprocess.PIPE
     with subprocess.Popen(command, env=environment, stdout=pipe, stderr=pipe) as child:
         # The terminal sends an interrupt to the child as well, and its last words are wanted.

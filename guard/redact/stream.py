@@ -14,7 +14,7 @@ _BASE64_LINE = re.compile(r"[A-Za-z0-9+/]{60,}\r?\n")
 
 
 class StreamRedactor:
-    """Bytes that are not UTF-8 pass through unchanged."""
+    """Redacts one stream, piece by piece. Bytes that are not UTF-8 pass through unchanged."""
 
     def __init__(self, concealer: Concealer) -> None:
         self._concealer = concealer
@@ -23,7 +23,7 @@ class StreamRedactor:
         self._held = ""
 
     def feed(self, data: bytes) -> bytes:
-        """The whole lines that are safe to show."""
+        """Take in `data`, and return the whole lines that are safe to show."""
         self._held += self._decoder.decode(data)
         end = max(self._held.rfind("\n"), self._held.rfind("\r")) + 1
         while end:  # wrapped Base64 may go on in the next line
@@ -35,7 +35,7 @@ class StreamRedactor:
         return self._release(max(end, MAX_HELD // 2) if len(self._held) > MAX_HELD else end)
 
     def pause(self) -> bytes:
-        """The writer has gone quiet, perhaps at a prompt: show all but an unfinished word."""
+        """Return all but an unfinished word, for a writer that may be waiting at a prompt."""
         end = max(map(self._held.rfind, " \t\r\n")) + 1
         return self._release(min(end, self._unfinished()))
 

@@ -51,7 +51,7 @@ def _parser() -> Parser:
 
 
 def quoting_at(source: str, node: Node, start: int) -> Quoting | None:
-    """For the word at `start`, in the leaf `node`. None where no look-up is sure to be the same."""
+    """Return how the word at `start` in `node` is quoted, or None if no look-up fits there."""
     if node.type == "comment":
         return COMMENT
     around = {ancestor.type for ancestor in _ancestors(node)}
@@ -88,7 +88,7 @@ def program_name(word: str) -> str:
 
 
 def command_words(node: Node) -> tuple[list[str], int]:
-    """The bare name and arguments of the command that is given `node`, and which one holds it."""
+    """Return the words of the command around `node`, and the index of the one that holds it."""
     holder = next((a for a in _ancestors(node) if a.type.endswith(("command", "redirect"))), None)
     name = holder and holder.child_by_field_name("name")
     if not holder or not name:
@@ -99,7 +99,7 @@ def command_words(node: Node) -> tuple[list[str], int]:
 
 
 def reads_status_after(source: str, node: Node, end: int) -> bool:
-    """A substitution sets `$?`, which a later word of the same command may read."""
+    """Whether a later word of the same command reads `$?`, which a substitution would set."""
     own = next((a for a in _ancestors(node) if a.type in _COMMANDS), None)
     if own and own.parent and own.parent.type == "redirected_statement":
         own = own.parent
@@ -107,7 +107,7 @@ def reads_status_after(source: str, node: Node, end: int) -> bool:
 
 
 def delimiter(node: Node) -> Node:
-    """Of the here-document that `node` is in."""
+    """Return the word that opens the here-document around `node`."""
     redirect = next(a for a in _ancestors(node) if a.type == "heredoc_redirect")
     return next(child for child in redirect.children if child.type == "heredoc_start")
 

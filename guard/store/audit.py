@@ -91,7 +91,7 @@ def restart(folder: Folder) -> Path:
 
 
 def _anchor(folder: Folder) -> Anchor | None:
-    """None for a log that we have never written to. The ledger is the second witness of that."""
+    """Read the anchor. None if we never wrote to this log, as a missing ledger confirms."""
     try:
         found = read_record(folder.anchor, size=int, last=str)
     except Damaged:
@@ -109,7 +109,7 @@ def anchor_as_found(folder: Folder) -> None:
 
 
 def _reaches(log: BinaryIO, anchor: Anchor) -> bool:
-    """Lines past the anchor are fine: a crash can leave them, and so can VaultMCP."""
+    """Whether the anchored line is there. More may follow, left by a crash or by VaultMCP."""
     return anchor != _LOST and _last_hash(_tail(log, anchor.size)) == anchor.last
 
 

@@ -53,18 +53,18 @@ class Folder(NamedTuple):
 
     @property
     def lock_marker(self) -> Path:
-        """While it exists, the keychain is not asked."""
+        """The mark that `lock` leaves. While it exists, the keychain is not asked."""
         return self.root / "locked.json"
 
     def is_initialized(self) -> bool:
         return self.values.exists() or self.wrapped_key.exists()
 
     def writing(self) -> AbstractContextManager[None]:
-        """One writer at a time, across processes. Readers need no lock: files change by rename."""
+        """Lock out other writers. Readers need no lock, for files change by rename."""
         return locked(self.root / "write.lock", LOCK_SECONDS)
 
     def managing_agent(self) -> AbstractContextManager[None]:
-        """A lock of its own, since the agent may need the other before it can answer us."""
+        """Lock the agent's start and stop. It may need `writing` before it can answer us."""
         return locked(self.root / "agent.lock", LOCK_SECONDS)
 
 

@@ -14,7 +14,7 @@ _LOGIN_COLLECTION = "/org/freedesktop/secrets/collection/login"
 
 
 class NoKeychain(VaultError):
-    """There is none, or it refused."""
+    """There is no keychain, or it refused."""
 
 
 def read_key() -> bytes | None:
@@ -30,7 +30,7 @@ def read_key() -> bytes | None:
 
 
 def _where_vaultmcp_put_it() -> str | None:
-    """On Windows it has another name; on Linux it prefers the login collection to the default."""
+    """Read VaultMCP's item: under another name on Windows, in `login` on Linux."""
     import keyring
     from keyring.backends import SecretService
 
@@ -57,7 +57,7 @@ def write_key(master: bytes) -> None:
 
 
 def decode_item(text: str) -> bytes:
-    """Base64, in any of the wrappings that VaultMCP's keychain library gave it."""
+    """Decode the key from Base64, however VaultMCP's keychain library wrapped it."""
     wrapping, _, inner = text.strip().rpartition(":")
     try:
         if wrapping == "go-keyring-base64":

@@ -1,6 +1,5 @@
-"""Finding the master key, and making one for a new vault."""
+"""Finding the master key, and making one for a new store."""
 
-import os
 from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
@@ -12,6 +11,7 @@ from fieldvault.guard.agent.client import PASSPHRASE_VARIABLE
 from fieldvault.guard.store import keychain
 from fieldvault.guard.store.folder import Folder
 from fieldvault.guard.store.sealing import new_key, seal, unseal, unwrap_key, wrap_key
+from fieldvault.schemas.environment import variable
 
 KEYCHAIN, AGENT, PROMPT = "OS keychain", "agent", "passphrase"
 Ask = Callable[[], str]
@@ -43,11 +43,11 @@ class WrongPassphrase(Locked):
 
 
 def passphrase_in_environment() -> str:
-    return os.environ.get(PASSPHRASE_VARIABLE, "")
+    return variable(PASSPHRASE_VARIABLE)
 
 
 def find_key(folder: Folder, *, lenient: bool = False, ask: Ask | None = None) -> Key:
-    """The variable, the agent, the keychain, then `ask`. Never makes a key.
+    """Get the key from the variable, the agent, the keychain or `ask`, in that order.
 
     A wrong passphrase in the variable is an error, unless the caller is `lenient`.
     """
@@ -99,7 +99,7 @@ def _unwrapped(folder: Folder, passphrase: str) -> bytes:
     return master
 
 
-def create_vault(folder: Folder, ask_new: Ask) -> bytes | None:
+def create_store(folder: Folder, ask_new: Ask) -> bytes | None:
     """Give a folder a key and an empty store. None if it has either already."""
     if folder.is_initialized():
         return None

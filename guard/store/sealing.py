@@ -15,12 +15,12 @@ def new_key() -> bytes:
 
 
 def seal(key: bytes, plain: bytes) -> bytes:
-    """XChaCha20-Poly1305: a random nonce, the ciphertext and its tag."""
+    """Encrypt with XChaCha20-Poly1305: a random nonce, the ciphertext and its tag."""
     return bytes(Aead(key).encrypt(plain))
 
 
 def unseal(key: bytes, box: bytes) -> bytes | None:
-    """None for a wrong key or a changed box, which cannot be told apart."""
+    """Decrypt a box. None for a wrong key or a changed box, which cannot be told apart."""
     try:
         return Aead(key).decrypt(box)
     except CryptoError:

@@ -13,7 +13,7 @@ from fieldvault.guard.store.sealing import seal, unseal
 
 
 class SecretStore:
-    """`values` is replaced, never edited, so whatever is derived from it can be cached by it."""
+    """An open store. `values` is replaced, never edited, so it can be the key of a cache."""
 
     def __init__(self, folder: Folder, master: bytes) -> None:
         self.folder = folder
@@ -47,7 +47,7 @@ class SecretStore:
         )
 
     def _read_ledger(self) -> bool:
-        """A damaged one must not keep anyone from their values: the log can stand in for it."""
+        """Load the ledger, or return False. Damage to it must not keep anyone from a value."""
         with suppress(Damaged, TypeError):
             if ledger := read_record(self.folder.ledger, retired=list, found=list):
                 self._retired, self.found = frozenset(ledger["retired"]), frozenset(ledger["found"])
@@ -67,7 +67,7 @@ class SecretStore:
         return self.values[alias]
 
     def set(self, alias: str, value: str) -> bool:
-        """Whether the alias already had a value."""
+        """Store a value, and return whether the alias already had one."""
         with self._changing():
             existed = alias in self.values
             self._save({**self.values, alias: value}, self.found - {alias})
@@ -84,12 +84,12 @@ class SecretStore:
             self._log("delete", [alias], "cli")
 
     def aliases_by_value(self) -> dict[str, str]:
-        """Of two aliases for one value, the user's own wins, and then the first in order."""
+        """Map each value to one alias: the user's own if there is one, then the first."""
         ranked = sorted(self.values, key=lambda alias: (alias in self.found, alias), reverse=True)
         return {self.values[alias]: alias for alias in ranked if _is_expressible(alias)}
 
     def admit(self, base_names: Mapping[str, str], context: str) -> dict[str, str]:
-        """The alias of each value. A new one gets its base name, or that with a free number."""
+        """Store each new value under its base name, numbered if taken; return all aliases."""
         with self._changing():
             aliases = self.aliases_by_value()
             taken = {*self.values, *self._retired}
@@ -132,5 +132,5 @@ def _numbered(base: str) -> Iterator[str]:
 
 
 def _is_expressible(alias: str) -> bool:
-    """Older stores hold names with spaces or dots, which no placeholder can carry."""
+    """Whether a placeholder can carry the alias. Older stores allow spaces and dots."""
     return alias.isascii() and alias.replace("_", "x").isalnum()

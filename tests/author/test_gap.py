@@ -2,11 +2,11 @@ import json
 
 import pytest
 
-from fieldvault.author.project.components import find_surfaces
+from fieldvault.author.project.components import find_components
 
 
 def surfaces(repository, kind):
-    found = find_surfaces(repository.folder, repository.folder / "vault", pytest.fail)
+    found = find_components(repository.folder, repository.folder / "vault", pytest.fail)
     return {surface.name: surface.path for surface in found if surface.kind == kind}
 
 
@@ -95,7 +95,7 @@ def test_a_repository_without_commits_or_with_a_broken_manifest_is_still_reporte
     repository.write({"a.sql": "", "package.json": "{"})
     repository.git("add", "a.sql")
     warnings = []
-    assert find_surfaces(repository.folder, None, warnings.append) == [
+    assert find_components(repository.folder, None, warnings.append) == [
         ("schema-file", "a.sql", "a.sql", None)
     ]
     assert "package.json" in warnings[0]

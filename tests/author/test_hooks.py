@@ -172,7 +172,8 @@ def test_the_installed_hook_runs_without_loading_click_or_a_snapshot(project, cl
     )
     assert "vault_search" in done.stdout
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.split("\n")}
-    assert "json" in imported and not imported & {"click", "apsw", "fieldvault.schemas"}
+    assert "json" in imported and not imported & {"click", "apsw"}
+    assert [name for name in imported if ".schemas." in name] == ["fieldvault.schemas.environment"]
 
 
 def test_install_replaces_the_old_scripts_and_uninstall_leaves_the_rest(project, cli):

@@ -9,6 +9,7 @@ from fieldvault.assistants.editor import Json, read_settings, section
 from fieldvault.assistants.programs import NOTES_LAUNCHER, command_line, locate, notes_program
 from fieldvault.assistants.table import assistants
 from fieldvault.core.errors import BadInput
+from fieldvault.schemas.environment import variable
 
 _NODE_RUNNERS = ("npx", "node", "bunx", "pnpm", "pnpx", "yarn", "npm")
 _PACKAGE = re.compile(rf"(?:^|[/\\]){NOTES_LAUNCHER}(?:$|[@/\\]|\.exe$)")
@@ -34,7 +35,7 @@ class ProjectServer:
 
     def served(self) -> Path | None:
         """The folder that the file's entry names now, if it exists."""
-        entry = next(iter(self.find(read_settings(self.file)).values()), {})
+        entry: Json = next(iter(self.find(read_settings(self.file)).values()), {})
         folder = _notes_folder(entry, self.file.parent)
         return folder if folder and folder.is_dir() else None
 
@@ -64,7 +65,7 @@ class ProjectServer:
 
 
 def has_notes_folder(project: Path) -> bool:
-    return os.path.isdir(project / (os.environ.get("VAULT_DIR") or "vault"))
+    return os.path.isdir(project / (variable("VAULT_DIR") or "vault"))
 
 
 def has_server(project: Path) -> bool:

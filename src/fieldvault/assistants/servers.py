@@ -1,11 +1,11 @@
 """The entry that has an assistant start our MCP server on the user's store."""
 
-import os
 from collections.abc import Sequence
 
 from fieldvault.assistants.editor import Json, refusal, section, snippet
 from fieldvault.assistants.programs import command_line, launcher_path
 from fieldvault.assistants.table import Assistant
+from fieldvault.schemas.environment import variable
 from fieldvault.schemas.settings import Settings
 
 SERVER_NAME = "fieldvault"
@@ -49,7 +49,7 @@ class McpServer:
         entry: Json = {"type": "stdio"} if self._states_transport else {}
         entry |= old or {}
         entry |= {"command": launcher_path("fieldvault"), "args": [*flags, "mcp", *options]}
-        is_moved = os.environ.get("VAULT_CONFIG") or os.environ.get("XDG_CONFIG_HOME")
+        is_moved = variable("VAULT_CONFIG") or variable("XDG_CONFIG_HOME")
         if is_moved and ours.file.exists():
             entry["env"] = section(self.file, entry, "env") | {"VAULT_CONFIG": str(ours.file)}
         return entry

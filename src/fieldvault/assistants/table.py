@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from fieldvault.schemas.environment import variable
+
 HOOK_SECONDS = 60
 
 
@@ -147,8 +149,8 @@ def guardable() -> dict[str, Assistant]:
     return {name: row for name, row in assistants().items() if row.hooks}
 
 
-def _moved(variable: str, default: Path) -> Path:
-    return Path(os.environ.get(variable) or default).absolute()
+def _moved(name: str, default: Path) -> Path:
+    return Path(variable(name) or default).absolute()
 
 
 def _application_data() -> Path:

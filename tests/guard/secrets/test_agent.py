@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from fieldvault.guard.agent import client, control
-from fieldvault.guard.hooks.standalone import answer
+from fieldvault.guard.hooks.respond import answer
 from fieldvault.guard.store import audit
 from tests.guard.secrets.support import PASSPHRASE, WORDS, OpenVault, after, launch, token, vaultmcp
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from fieldvault.core.edits import Edit
 from fieldvault.core.errors import BadInput
-from fieldvault.guard.shell.command import MAX_COMMAND_CHARACTERS, Command
+from fieldvault.guard.shell.rewrite import MAX_COMMAND_CHARACTERS, Rewriter
 
 pytestmark = pytest.mark.skipif(not shutil.which("bash"), reason="bash is absent")
 
@@ -85,7 +85,7 @@ def cases(seed, count):
 
 
 def rewrite(text, secrets, value):
-    command = Command(text, secrets, {"A": value})
+    command = Rewriter(text, secrets, {"A": value})
     return command.with_look_ups(lambda _: f"cat value-{hash(value)}"), command
 
 
@@ -164,7 +164,7 @@ def test_look_ups_mean_the_same_in_zsh(project):
 
 
 def test_a_whole_quoted_secret_becomes_one_plain_look_up():
-    command = Command("mysql -p'[vault:A]' db", [], {"A": "x y"})
+    command = Rewriter("mysql -p'[vault:A]' db", [], {"A": "x y"})
     assert command.with_look_ups("get {}".format) == 'mysql -p"$(get A)" db'
 
 
@@ -183,11 +183,11 @@ def test_a_whole_quoted_secret_becomes_one_plain_look_up():
 )
 def test_a_placeholder_that_cannot_be_resolved_safely_is_refused(text, cause):
     with pytest.raises(BadInput, match=cause):
-        Command(text, [], {"A": "x; touch made"})
+        Rewriter(text, [], {"A": "x; touch made"})
 
 
 def test_run_keeps_the_placeholders_of_its_arguments_but_not_of_its_input():
-    command = Command("vault secret run -- cat '[vault:A]' <<< [vault:A]", [], {"A": "x"})
+    command = Rewriter("vault secret run -- cat '[vault:A]' <<< [vault:A]", [], {"A": "x"})
     expected = "vault secret run -- cat '[vault:A]' <<< \"$(get A)\""
     assert command.with_look_ups("get {}".format) == expected
 
@@ -199,7 +199,7 @@ _PIECES = [*"'\"`$(){}\\ \n#;|é\ud800", "[vault:A]", "<<E", "<<'E'", "\nE\n", "
 @given(st.lists(st.sampled_from(_PIECES), max_size=14).map("".join))
 def test_any_text_is_rewritten_or_refused_and_no_marker_escapes(text):
     try:
-        rewritten = Command(text, [], {"A": "x"}).with_look_ups("get {}".format)
+        rewritten = Rewriter(text, [], {"A": "x"}).with_look_ups("get {}".format)
     except BadInput:
         assert "[vault:A]" in text
     else:

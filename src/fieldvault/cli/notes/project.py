@@ -14,7 +14,7 @@ from fieldvault.author.files import git
 from fieldvault.author.files.disk import Transaction, edit_lock
 from fieldvault.author.files.paths import NoteFolders
 from fieldvault.author.project import templates
-from fieldvault.author.project.components import find_surfaces
+from fieldvault.author.project.components import find_components
 from fieldvault.author.project.gap import gap_report, markdown_lines
 from fieldvault.author.project.scaffold import initialise
 from fieldvault.cli.base import Command, Session, json_option, pass_session
@@ -117,7 +117,7 @@ def sync_command(session: Session, dry_run: bool) -> None:
 def gap_command(session: Session, repo_path: str) -> None:
     """List a repository's modules, routes, schemas and scripts that no note covers."""
     repository = absolute(repo_path)
-    surfaces = find_surfaces(repository, session.settings.notes_root, warn=notify)
+    surfaces = find_components(repository, session.settings.notes_root, warn=notify)
     if session.settings.notes_root:
         build(session.settings, automatic=True, embed=False)
     report = gap_report(repository, surfaces, session.vault.snapshot())

@@ -10,7 +10,7 @@ import click
 
 from fieldvault.assistants.hooks import guard_hooks, installed_guards
 from fieldvault.assistants.installer import Part, apply_all
-from fieldvault.assistants.table import guardable
+from fieldvault.assistants.table import Assistant, guardable
 from fieldvault.cli.secret.console import Lenient, new_passphrase, passphrase_prompt, say, warn
 from fieldvault.core.errors import BadInput
 from fieldvault.core.terminal import printable
@@ -18,7 +18,6 @@ from fieldvault.guard.agent import client
 from fieldvault.guard.redact.placeholders import PLACEHOLDER
 from fieldvault.guard.store import keys
 from fieldvault.guard.store.folder import Folder
-from fieldvault.guard.store.values import SecretStore
 from fieldvault.schemas.settings import load_settings
 
 if TYPE_CHECKING:
@@ -39,10 +38,13 @@ _assistant_option = click.option(
 )
 
 
-def _parts(names: tuple[str, ...], for_user: bool, fail_closed: bool = False) -> list[Part]:
-    chosen = (row for name, row in guardable().items() if name in names or "all" in names)
+def _chosen(names: tuple[str, ...]) -> list[Assistant]:
+    return [row for name, row in guardable().items() if name in names or "all" in names]
+
+
+def _parts(rows: list[Assistant], for_user: bool, fail_closed: bool = False) -> list[Part]:
     project = None if for_user else Path.cwd()
-    return [part for row in chosen for part in guard_hooks(row, project, fail_closed)]
+    return [part for row in rows for part in guard_hooks(row, project, fail_closed)]
 
 
 @click.command("install", cls=Lenient)
@@ -51,18 +53,24 @@ def _parts(names: tuple[str, ...], for_user: bool, fail_closed: bool = False) ->
 def install_command(for_user: bool, names: tuple[str, ...]) -> None:
     """Register the hooks, with Claude Code by default, and create the vault if there is none."""
     fail_closed = load_settings().values["secrets.fail_closed"]
-    for change in apply_all(_parts(names or ("claude",), for_user, fail_closed)):
+    rows = _chosen(names or ("claude",))
+    for change in apply_all(_parts(rows, for_user, fail_closed)):
         if change.after:
             count = f"registered {len(change.after)} hook(s)"
             say(f"{count if change.is_edit else 'hooks already registered'} in {change.part.file}")
-    if {"codex", "all"}.intersection(names):
+    finish_install(rows)
+
+
+def finish_install(rows: list[Assistant]) -> None:
+    """Create the store if there is none, and say what the user must still do."""
+    if any(row.name == "codex" for row in rows):
         say("note: Codex CLI skips a new hook until you trust it in /hooks.")
     for assistant, file, _, state in installed_guards(Path.cwd()):
         if state == "old":
             warn(f"{file} has older hooks for {assistant.name}; run `vaultmcp install` for it too.")
     folder = Folder.current()
     try:
-        keys.create_vault(folder, new_passphrase)
+        keys.create_store(folder, new_passphrase)
     except BadInput as error:
         say(f"note: secrets will be masked but not stored, because {error}")
     if folder.wrapped_key.exists():
@@ -74,7 +82,7 @@ def install_command(for_user: bool, names: tuple[str, ...]) -> None:
 @_assistant_option
 def uninstall_command(for_user: bool, names: tuple[str, ...]) -> None:
     """Remove the hooks, from every assistant by default. The vault stays."""
-    changes = apply_all(_parts(names or ("all",), for_user), remove=True)
+    changes = apply_all(_parts(_chosen(names or ("all",)), for_user), remove=True)
     for change in (edits := [change for change in changes if change.is_edit]):
         say(f"removed {len(change.before)} hook(s) from {change.part.file}")
     if not edits:
@@ -96,7 +104,7 @@ def _concealer(context: str, *, needs_key: bool = False) -> "Concealer":
     folder, known = Folder.current(), None
     try:
         key = keys.find_key(folder, lenient=True, ask=passphrase_prompt())
-        known = KnownValues(SecretStore(folder, key.master), key.passphrase)
+        known = KnownValues.open(folder, key)
     except keys.Locked as error:
         if needs_key:
             raise

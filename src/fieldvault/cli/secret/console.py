@@ -10,7 +10,7 @@ import click
 from fieldvault.core.errors import BadInput
 from fieldvault.core.terminal import printable
 from fieldvault.guard.store.folder import Folder
-from fieldvault.guard.store.keys import create_vault, find_key
+from fieldvault.guard.store.keys import create_store, find_key
 from fieldvault.guard.store.values import SecretStore
 
 SHORTEST_PASSPHRASE = 8  # bytes
@@ -77,5 +77,5 @@ def new_passphrase() -> str:
 
 def open_store(*, create: bool = False) -> SecretStore:
     folder = Folder.current()
-    master = create_vault(folder, new_passphrase) if create else None
+    master = create_store(folder, new_passphrase) if create else None
     return SecretStore(folder, master or find_key(folder, ask=passphrase_prompt()).master)

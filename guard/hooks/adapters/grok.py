@@ -3,7 +3,8 @@
 Early versions only observe prompts and results, and ignore what we answer to them.
 """
 
-from fieldvault.guard.hooks import claude, protocol
+from fieldvault.guard.hooks import protocol
+from fieldvault.guard.hooks.adapters import claude
 from fieldvault.guard.hooks.protocol import Event, Json, Outcome, Stage, ToolKind
 
 _STAGES: dict[str, Stage] = {

@@ -2,7 +2,8 @@
 
 import re
 
-from fieldvault.guard.hooks import claude, protocol
+from fieldvault.guard.hooks import protocol
+from fieldvault.guard.hooks.adapters import claude
 from fieldvault.guard.hooks.protocol import Event, Json, Outcome
 
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:Add File|Update File|Move to): (.+?)\s*$", re.MULTILINE)
@@ -17,7 +18,7 @@ def read(payload: Json) -> Event | None:
 
 
 def reply(event: Event, outcome: Outcome) -> Json:
-    """Codex fails a hook that sends a field it does not know, and then lets the call through."""
+    """Reply with known fields only: at any other, Codex fails the hook and lets the call run."""
     if outcome.refusal and event.stage == "prompt":
         return {"decision": "block", "reason": outcome.refusal}
     answer = claude.reply(event, outcome._replace(result=None))

@@ -1,11 +1,11 @@
-"""The assistants that we know."""
+"""One module for each assistant, which reads its events and words our replies."""
 
-from fieldvault.guard.hooks import claude, codex, cursor, gemini, grok
+from fieldvault.guard.hooks.adapters import claude, codex, cursor, gemini, grok
 from fieldvault.guard.hooks.protocol import Adapter, Json
 
 
 def adapter_for(payload: Json, named: str) -> Adapter:
-    """The event outranks the name, since Cursor and Grok Build also run other assistants' hooks."""
+    """Choose by the event before the name, since Cursor and Grok Build run others' hooks too."""
     event = str(payload.get("hook_event_name", ""))
     if "hookEventName" in payload:
         return grok.ADAPTER

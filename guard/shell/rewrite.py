@@ -1,4 +1,4 @@
-"""A command and the places in it where a secret stands.
+"""Replacing the secrets and placeholders in a command with look-ups.
 
 Each secret is swapped for a plain word and the command is parsed. Where that word lands says how
 the look-up must be quoted, and which characters would have been more than text there.
@@ -50,13 +50,13 @@ class _Spot(NamedTuple):
 
     @property
     def keeps_placeholder(self) -> bool:
-        """A comment needs no value, and `run` resolves its own arguments."""
+        """Whether it needs no look-up, being in a comment or an argument of `run`."""
         is_for_run = _OUR_RUN.match(" ".join(syntax.command_words(self.node)[0]))
         return self.quoting is syntax.COMMENT or bool(is_for_run and not self.site.literal)
 
 
-class Command:
-    """`secrets` are the edits that would conceal the values written in `text`.
+class Rewriter:
+    """Rewrites the command `text`. `secrets` are the edits that would hide the values in it.
 
     Raises BadInput if a placeholder stands where no look-up can take its place.
     """
@@ -78,11 +78,11 @@ class Command:
         self.needs_look_ups = not all(spot.keeps_placeholder for spot in self._spots)
 
     def with_placeholders(self) -> str:
-        """The command for `run`, which makes the look-ups itself."""
+        """Return the command for `run`, which makes the look-ups itself."""
         return edited(self._text, [s for s in self._secrets if s not in self.immovable])
 
     def with_look_ups(self, look_up: Callable[[str], str]) -> str:
-        """`look_up` gives, for an alias, a command that prints its value."""
+        """Return the command with `$(look_up(ALIAS))` for each secret, quoted for its place."""
         edits = [self._substitution(spot, look_up) for spot in self._spots]
         quoted = {s.node.id: s.node for s in self._spots if s.quoting is syntax.QUOTED_HEREDOC}
         for body in quoted.values():
