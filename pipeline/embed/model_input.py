@@ -4,6 +4,8 @@ import re
 from functools import cache
 from pathlib import Path
 
+from fieldvault.core.shell.programs import WRAPPERS, invocations
+
 WINDOW_CHARACTERS = 700  # about 150 tokens: the model was trained on short texts
 CODE_CHARACTERS = 400
 _TITLE_CHARACTERS = 300
@@ -25,7 +27,6 @@ _NOT_PROSE = r"""(?mx)
     | \*\*|`
 """
 _ENCODED_TAIL = r"(?<=[A-Za-z0-9]{16})[A-Za-z0-9]{16,}"  # of a hash or of base64
-_BEFORE_A_PROGRAM = r"[|;`\n]|&&|\$\(|-exec |xargs (?:-\S+ )*|sudo "
 
 
 @cache
@@ -67,8 +68,8 @@ def _pieces(sentence: str) -> list[str]:
 def command_input(command: str, purpose: str = "") -> str:
     """The command, then a comment that says what its programs do and why it was run."""
     command = command[: 4 * CODE_CHARACTERS]
-    stages = filter(None, map(str.split, re.split(_BEFORE_A_PROGRAM, command)))
-    meanings = dict.fromkeys(_programs().get(stage[0]) for stage in stages)
+    runs = (run for chain in invocations(command) for run in chain if run.name not in WRAPPERS)
+    meanings = dict.fromkeys(_programs().get(run.name) for run in runs)
     comment = "; ".join(filter(None, [*meanings, _squeezed(purpose, _PURPOSE_CHARACTERS)]))
     code = _squeezed(re.sub(_ENCODED_TAIL, "", command), CODE_CHARACTERS)
     return f"{code} # {comment}" if comment else code
