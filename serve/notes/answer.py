@@ -7,7 +7,7 @@ from fieldvault.schemas.tools import notes as tools
 from fieldvault.schemas.tools.tool import Tool
 from fieldvault.serve.notes.links import link_index, written_targets
 from fieldvault.serve.notes.neighbours import neighbours
-from fieldvault.serve.notes.passages import passage_in_row
+from fieldvault.serve.notes.note import passage_in_row
 from fieldvault.serve.notes.search import Hit, Search, by_keyword, by_meaning, coverage
 from fieldvault.serve.search.scope import Scope
 from fieldvault.serve.snapshot.reader import Vault

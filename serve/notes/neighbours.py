@@ -8,8 +8,7 @@ from typing import Any
 
 from fieldvault.serve.notes.budget import shortened
 from fieldvault.serve.notes.links import Edge, link_index
-from fieldvault.serve.notes.note import Note, notes_in_rows
-from fieldvault.serve.notes.passages import opening
+from fieldvault.serve.notes.note import Note, notes_in_rows, opening
 from fieldvault.serve.notes.records import Files
 from fieldvault.serve.snapshot import Snapshot
 

@@ -9,14 +9,12 @@ from fieldvault.schemas.tools.tool import Tool
 from fieldvault.serve.notes import query_log
 from fieldvault.serve.notes.answer import Answer
 from fieldvault.serve.notes.budget import envelope, size
+from fieldvault.serve.notes.contents import outline, rows_by_id, rows_by_title, tour
 from fieldvault.serve.notes.glossary import terms_used
 from fieldvault.serve.notes.links import backlinks, link_index, resolved_targets, written_targets
 from fieldvault.serve.notes.lint import lint
-from fieldvault.serve.notes.listing import rows_by_id, rows_by_title
 from fieldvault.serve.notes.neighbours import neighbours
 from fieldvault.serve.notes.note import Note, each_note, find_note, text_of
-from fieldvault.serve.notes.outline import outline
-from fieldvault.serve.notes.tour import tour
 from fieldvault.serve.search.paging import Cursor
 from fieldvault.serve.search.scope import Scope, rows_in
 from fieldvault.serve.snapshot import Snapshot

@@ -19,7 +19,7 @@ from fieldvault.schemas.settings import Settings
 from fieldvault.serve.failures import USER_ERRORS, explain
 from fieldvault.serve.snapshot.reader import Vault
 from fieldvault.serve.web import notes_api, overviews, reading, searching
-from fieldvault.serve.web.protection import protected
+from fieldvault.serve.web.server import protected
 
 _STATIC = Path(__file__).parent / "static"
 _PAGES = ("/", "/search", "/note/{id:path}", "/graph", "/lint", "/snapshots")

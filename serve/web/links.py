@@ -1,13 +1,16 @@
-"""Where the links and images of one note lead, as elements of the page."""
+"""Where the links and pictures of one note lead, as elements of the page and as files."""
 
+import os
 import re
+from pathlib import Path
 from urllib.parse import quote, unquote, urlencode
 
 from fieldvault.serve.notes.links import link_index, names_attachment
+from fieldvault.serve.notes.lint.links import visible_files
 from fieldvault.serve.notes.note import Note, note_at
+from fieldvault.serve.notes.resolver import Resolver
 from fieldvault.serve.search.hybrid.federation import LOCAL
 from fieldvault.serve.snapshot import Snapshot
-from fieldvault.serve.web.images import image_file
 from fieldvault.serve.web.nodes import Element, Node, element
 
 _ELSEWHERE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//|www\.")
@@ -69,3 +72,27 @@ def _parts(destination: str, is_wiki: bool) -> tuple[str, str]:
     # In a table the bar before a label is written `\|`.
     target, _, heading = destination.removesuffix("\\").partition("#")
     return (target.strip(), heading.strip()) if is_wiki else (unquote(target), unquote(heading))
+
+
+_PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif")  # not SVG, which can hold script
+
+
+def image_file(snapshot: Snapshot, note: Note, target: str) -> Path | None:
+    """Chosen from a listing of the sources, so that no target can name a file outside them."""
+    if not target.lower().endswith(_PICTURES):
+        return None
+    for root, pictures in snapshot.derived(_pictures).items():
+        if path := pictures.resolve(target, note.path, "markdown"):
+            file = Path(os.path.realpath(root / path))
+            if file.is_relative_to(root) and file.is_file():
+                return file
+    return None
+
+
+def _pictures(snapshot: Snapshot) -> dict[Path, Resolver]:
+    return {
+        Path(os.path.realpath(source.path)): Resolver.of(
+            path for path in visible_files(source.path) if path.lower().endswith(_PICTURES)
+        )
+        for source in (snapshot.store.sources() if snapshot.store else [])
+    }

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from fieldvault.core.errors import NotFound
+from fieldvault.serve.notes.contents import by_title
 from fieldvault.serve.notes.links import edges, link_index, written_targets
-from fieldvault.serve.notes.listing import by_title
 from fieldvault.serve.notes.note import Note, all_notes, find_note, text_of
 from fieldvault.serve.notes.records import Files, note_record, record
 from fieldvault.serve.notes.search import Search, by_keyword

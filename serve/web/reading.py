@@ -13,8 +13,7 @@ from fieldvault.serve.search.hybrid.federation import LOCAL, member
 from fieldvault.serve.snapshot import Snapshot
 from fieldvault.serve.snapshot.reader import Vault
 from fieldvault.serve.web.code import Command
-from fieldvault.serve.web.images import image_file
-from fieldvault.serve.web.links import Links, external_link, note_address
+from fieldvault.serve.web.links import Links, external_link, image_file, note_address
 from fieldvault.serve.web.markdown import render, text_in
 from fieldvault.serve.web.nodes import Node, marked, wrapped
 from fieldvault.serve.web.searching import matcher

@@ -10,8 +10,8 @@ import click
 from fieldvault.cli.base import Command, Session, json_option, pass_session
 from fieldvault.cli.notes.output import counted, show
 from fieldvault.cli.search.completion import complete_note_tags
+from fieldvault.serve.notes.contents import by_title
 from fieldvault.serve.notes.links import edges
-from fieldvault.serve.notes.listing import by_title
 from fieldvault.serve.notes.note import Note, all_notes
 from fieldvault.serve.notes.records import Files, timestamp
 
