@@ -1,4 +1,4 @@
-"""`vault index` as a function. An unchanged vault is recognised before anything heavy is loaded."""
+"""`vault index` as a function. An unchanged store is recognised before anything heavy is loaded."""
 
 import time
 from collections.abc import Callable, Iterable
@@ -7,18 +7,18 @@ from typing import NamedTuple
 
 from fieldvault.core.errors import BadInput, NoSnapshot, SourceChanged
 from fieldvault.core.ids import digest
+from fieldvault.core.startup import WithoutExtras
 from fieldvault.pipeline import embed as embedding
-from fieldvault.pipeline.dag.lean_import import while_importing
-from fieldvault.pipeline.dag.plan import Outcome, Plan, Target, in_batches
-from fieldvault.pipeline.dag.planner import Current, current_snapshot, make_plan
+from fieldvault.pipeline.dag.plan import Plan, Target, in_batches, make_plan
 from fieldvault.pipeline.dag.recipe import recipe_digest
 from fieldvault.pipeline.embed.download import model_at_hand
-from fieldvault.pipeline.report import BuildResult, result_of
+from fieldvault.pipeline.report import BuildResult, Outcome, result_of
 from fieldvault.pipeline.sources import history, kept_documents, takeover
-from fieldvault.pipeline.sources import inputs as survey
+from fieldvault.pipeline.sources import inputs as scanning
 from fieldvault.pipeline.sources.roots import effective_sources
 from fieldvault.pipeline.store import promotion, retention
 from fieldvault.pipeline.store.lock import build_lock
+from fieldvault.pipeline.store.promotion import Current, current_snapshot
 from fieldvault.schemas.settings import Settings
 from fieldvault.schemas.store import Source
 from fieldvault.serve.snapshot import Snapshot
@@ -58,7 +58,8 @@ def build(
     result = _build(settings, request)
     wants_vectors = embed and settings.values["embedding.enabled"] and not result.held
     if wants_vectors and _lacks_vectors(settings, result) and model_at_hand(settings):
-        from fieldvault.pipeline.dag.run import embed_snapshot
+        with WithoutExtras():
+            from fieldvault.pipeline.dag.run import embed_snapshot
 
         on_keywords(result)
         embed_snapshot(settings, result.snapshot, scheduler)
@@ -92,7 +93,7 @@ def _persisting(attempt: Callable[[], BuildResult]) -> BuildResult:
 
 
 def _if_unchanged(settings: Settings, request: Request) -> BuildResult | None:
-    """Takes no lock and writes nothing."""
+    """Return the current snapshot if nothing has changed. It takes no lock, and writes nothing."""
     store = settings.store
     current = current_snapshot(store)
     if current is None or store.read_pointer().held or history.is_stale(store):
@@ -100,12 +101,12 @@ def _if_unchanged(settings: Settings, request: Request) -> BuildResult | None:
     sources = effective_sources(settings, request.folders)
     if sources != store.sources() or takeover.old_database(settings):
         return None
-    before = survey.last_seen(store)
-    found = survey.survey(settings, sources, before)
+    before = scanning.last_seen(store)
+    found = scanning.scan_sources(settings, sources, before)
     if found.files != before:
         return None
-    inputs, superseded = survey.inputs_of(store, found)
-    if superseded or not current.answers_as(_target(settings, inputs)):
+    inputs, superseded = scanning.inputs_of(store, found)
+    if superseded or not _target(settings, inputs).is_met_by(current.manifest):
         return None
     return result_of(Outcome(*current), found, inputs)
 
@@ -117,30 +118,28 @@ def _attempt(settings: Settings, request: Request) -> BuildResult:
     if current and held and request.automatic:
         return result_of(Outcome(*current), held=True)
     sources = effective_sources(settings, request.folders)
-    before = survey.last_seen(store)
-    found = survey.survey(settings, sources, before)
-    survey.keep_unavailable(store, found, before)
+    before = scanning.last_seen(store)
+    found = scanning.scan_sources(settings, sources, before)
+    scanning.keep_unavailable(store, found, before)
     taken_over = None
     if takeover.old_database(settings):
         taken_over = takeover.take_over(
             settings, found.hashes, [Path(root) for root in found.files]
         )
     history.refresh(settings)
-    inputs, superseded = survey.inputs_of(store, found)
+    inputs, superseded = scanning.inputs_of(store, found)
     if not (found.files or inputs or (request.allow_shrink and current)):
         inputs = _without_sources(settings, current, sources)
     target = _target(settings, inputs)
-    if current and current.answers_as(target) and not request.rebuild:
+    if current and target.is_met_by(current.manifest) and not request.rebuild:
         outcome = Outcome(*current)
     else:
-        plan = while_importing(
-            lambda: make_plan(settings, current, inputs, target, request.rebuild)
-        )
+        plan = make_plan(settings, current, inputs, target, request.rebuild)
         plan = plan._replace(waived=["shrink"] if request.allow_shrink else [])
         plan = plan._replace(embed_at_most=None) if request.embed_all else plan
         outcome = _execute(plan, inputs, request.rebuild, request.scheduler)
     # Before it is served: were a new source forgotten, the next build would drop its documents.
-    survey.record(store, found, before)
+    scanning.record(store, found, before)
     if request.promote:
         if outcome.is_new or held:
             promotion.promote(store, outcome.snapshot)
@@ -153,10 +152,10 @@ def _attempt(settings: Settings, request: Request) -> BuildResult:
 
 def _without_sources(
     settings: Settings, current: Current | None, sources: list[Source]
-) -> list[survey.Input]:
-    """History alone is enough for a build, and an imported snapshot stands for its sources."""
+) -> list[scanning.Input]:
+    """Return the documents of a store with no source: those of an imported snapshot, or none."""
     if current:
-        return survey.inputs_in(Snapshot(settings.store.snapshots / current.name))
+        return scanning.inputs_in(Snapshot(settings.store.snapshots / current.name))
     if history.digest(settings):
         return []
     missing = [source.path for source in sources]
@@ -168,17 +167,19 @@ def _without_sources(
     )
 
 
-def _target(settings: Settings, inputs: list[survey.Input]) -> Target:
+def _target(settings: Settings, inputs: list[scanning.Input]) -> Target:
     model = embedding.model_identity(settings) if settings.values["embedding.enabled"] else None
     return Target.of(recipe_digest(settings), inputs, history.digest(settings), model)
 
 
 def _execute(
-    plan: Plan, inputs: list[survey.Input], uncached: bool, scheduler: str | None
+    plan: Plan, inputs: list[scanning.Input], uncached: bool, scheduler: str | None
 ) -> Outcome:
-    from fieldvault.pipeline.dag.run import execute
+    with WithoutExtras():
+        from fieldvault.pipeline.dag.run import execute
 
     if uncached:
+        retention.sweep(plan.store)
         retention.trim_batches(plan.store, wanted=set(), spare=0)
     outcome = execute(plan, scheduler)
     retention.trim_batches(plan.store, wanted={*in_batches(inputs, plan.target.recipe)})
@@ -196,7 +197,7 @@ def republish(settings: Settings, *, waived: Iterable[str] = ()) -> BuildResult:
         current = current_snapshot(store)
         if current is None:
             raise NoSnapshot(f"Nothing is indexed yet in {store.root}.", "Run `vault index DIR`.")
-        inputs = survey.inputs_in(Snapshot(store.snapshots / current.name))
+        inputs = scanning.inputs_in(Snapshot(store.snapshots / current.name))
         target = _target(settings, inputs)
         if target.recipe != current.manifest["recipe"]:
             # Old masks stay in that text, so the next build of the sources must not take it as is.

@@ -4,9 +4,20 @@ import os
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from fieldvault.pipeline.dag.plan import Outcome
 from fieldvault.pipeline.sources.files import Skipped
-from fieldvault.pipeline.sources.inputs import Input, Survey
+from fieldvault.pipeline.sources.inputs import Input, Scan
+
+
+class Outcome(NamedTuple):
+    """The snapshot that a build ended with."""
+
+    snapshot: str
+    manifest: dict[str, Any]
+    added: dict[str, int] | None = None  # rows, by table; None if nothing had to be built
+
+    @property
+    def is_new(self) -> bool:
+        return self.added is not None
 
 
 class BuildResult(NamedTuple):
@@ -27,7 +38,7 @@ class BuildResult(NamedTuple):
 
 def result_of(
     outcome: Outcome,
-    found: Survey | None = None,
+    found: Scan | None = None,
     inputs: Sequence[Input] = (),
     *,
     promoted: bool = False,
@@ -68,5 +79,5 @@ def result_of(
 
 
 def _as_text(name: str) -> str:
-    """A file's name may hold bytes that are no text, which JSON cannot carry."""
+    """Escape the bytes of a file's name that are no text, which JSON cannot carry."""
     return os.fsencode(name).decode(errors="backslashreplace")

@@ -10,6 +10,7 @@ from fieldvault.schemas.records import Mode
 
 FORMAT = 1
 DATABASE = "vault.db"
+PARTS = ("history",)  # the sorts of kept data that a snapshot holds besides its documents
 MANIFEST = "manifest.json"
 REJECTED = "rejected-"  # starts the name of a candidate that failed the gate
 NOTES_STORE = ".vault-cache"  # inside a notes folder, and never committed with it
@@ -81,13 +82,13 @@ class Store(NamedTuple):
         return Pointer(stated.get("snapshot"), stated.get("earlier", []), stated.get("held", False))
 
     def snapshot_names(self) -> list[str]:
-        """Oldest first."""
+        """Return the retained snapshots, oldest first."""
         names = os.listdir(self.snapshots) if self.snapshots.is_dir() else []
         numbered = [name for name in names if name.partition("-")[0].isdecimal()]
         return sorted(numbered, key=lambda name: int(name.partition("-")[0]))
 
     def rejected_names(self) -> list[str]:
-        """Oldest first."""
+        """Return the rejected candidates, oldest first."""
         folders = self.candidates.glob(f"{REJECTED}*")
         return [folder.name for folder in sorted(folders, key=os.path.getmtime)]
 
@@ -107,7 +108,7 @@ def data_folder() -> Path:
 
 
 def read_json(path: Path, missing: Any) -> Any:
-    """What is read must be of the type of `missing`, unless that is None."""
+    """Return a file's value, which must be of the type of `missing` unless that is None."""
     try:
         value = json.loads(path.read_bytes())
         if missing is not None and not isinstance(value, type(missing)):
@@ -122,7 +123,7 @@ def read_json(path: Path, missing: Any) -> Any:
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
-    """A snapshot's manifest, checked as far as a reader can afford."""
+    """Return a snapshot's manifest, checked as far as a reader can afford."""
     try:
         manifest = read_json(folder / MANIFEST, {})
     except VaultError:

@@ -17,7 +17,7 @@ from fieldvault.core.errors import BadInput, NotFound
 from fieldvault.core.text import decode
 from fieldvault.pipeline.parse.markdown.front_matter import MAX_CHARACTERS
 from fieldvault.pipeline.sources.files import why_not_indexed
-from fieldvault.pipeline.sources.inputs import last_seen, survey
+from fieldvault.pipeline.sources.inputs import last_seen, scan_sources
 from fieldvault.pipeline.sources.roots import effective_sources
 from fieldvault.schemas.links import link_key
 from fieldvault.schemas.settings import Settings, absolute
@@ -194,7 +194,7 @@ class NotesOnDisk:
 
     def __init__(self, places: NoteFolders) -> None:
         settings = places.settings
-        files = survey(settings, places.sources, last_seen(settings.store)).files
+        files = scan_sources(settings, places.sources, last_seen(settings.store)).files
         self.places = [
             NotePath(source, path)
             for source in places.sources

@@ -7,61 +7,67 @@ from typing import Any
 
 from fieldvault.core.durable import write_json
 from fieldvault.core.errors import CandidateRejected
-from fieldvault.pipeline.dag import scheduler as engine
+from fieldvault.pipeline.dag import scheduler as luigi_runner
 from fieldvault.pipeline.dag import tasks
-from fieldvault.pipeline.dag.plan import Outcome, Plan, Target, write_plan
-from fieldvault.pipeline.dag.progress import progress_bar
+from fieldvault.pipeline.dag.plan import PLAN, Plan, Target, read_plan, write_plan
 from fieldvault.pipeline.parse.batch import warm_up
 from fieldvault.pipeline.parse.parquet import batch_counts
+from fieldvault.pipeline.report import Outcome
 from fieldvault.pipeline.store import promotion, retention
 from fieldvault.schemas.settings import Settings
-from fieldvault.schemas.store import DATABASE, MANIFEST, REJECTED, read_json
+from fieldvault.schemas.store import MANIFEST, REJECTED, read_json
 
-SHARED_SHARDS = 16
+_SHARED_SHARDS = 16
 
 
 def execute(plan: Plan, scheduler: str | None = None) -> Outcome:
-    """Under the store's lock."""
-    retention.sweep(plan.store)
+    """Run the DAG and admit its candidate, or raise CandidateRejected.
+
+    The caller holds the store's lock. An interrupted build leaves its folder for the next one.
+    """
     plan = plan._replace(workers=_worker_count(plan))
     folder = write_plan(plan, plan.store.candidates)
+    retention.sweep(plan.store, spared=folder.name)
     try:
-        manifest = _judged(plan, folder, scheduler)
-        name = promotion.next_name(plan.store, manifest["revision"])
-        if failed := [verdict for verdict in manifest["gate"] if not verdict["passed"]]:
-            kept = plan.store.candidates / f"{REJECTED}{name}"
-            shutil.rmtree(kept, ignore_errors=True)
-            raise _rejection(plan, folder.rename(kept), failed)
-        counts = [batch_counts(plan.parquet(batch)) for batch in plan.batches]
-        promotion.admit(plan.store, folder, name)
-    finally:
+        outcome = _admitted(plan, folder, _judged(plan, folder, scheduler))
+    except Exception:
         shutil.rmtree(folder, ignore_errors=True)
-    tables = ("documents", "chunks", "commands", "scripts")
-    added = {table: sum(batch[table] for batch in counts) for table in tables}
-    return Outcome(name, manifest, added)
+        raise
+    shutil.rmtree(folder, ignore_errors=True)
+    return outcome
 
 
-def _judged(plan: Plan, folder: Path, scheduler: str | None) -> dict[str, Any]:
-    """Leaves the database and its manifest, with the verdicts, alone in the folder."""
+def _judged(plan: Plan, folder: Path, scheduler: str | None) -> list[dict[str, Any]]:
+    """Build the candidate, and return the gate's verdicts on it."""
     warm_up(plan)
     if scheduler:
-        engine.run_shared(scheduler, tasks.ParseAll(folder).batch_by_batch(), plan.workers)
+        luigi_runner.run_shared(scheduler, shared_tasks(folder), plan.workers)
     judge = tasks.Judge(folder)
-    processes = plan.workers + 1 if plan.workers > 1 else 1  # one more, for the loader
-    with progress_bar("Checking", len(judge.requires()), "check", waiting=True) as advance:
-        engine.run_here(judge, processes, lambda task: task == "Check" and advance(1))
-    manifest: dict[str, Any] = read_json(folder / MANIFEST, None)
-    manifest["gate"] = read_json(folder / tasks.VERDICTS, None)
-    write_json(folder / MANIFEST, manifest)
-    for name in set(os.listdir(folder)) - {DATABASE, MANIFEST}:
-        (folder / name).unlink()
-    return manifest
+    luigi_runner.run_here(judge, plan.workers, "Indexing")
+    verdicts: list[dict[str, Any]] = read_json(judge.file, [])
+    return verdicts
+
+
+def _admitted(plan: Plan, folder: Path, verdicts: list[dict[str, Any]]) -> Outcome:
+    (folder / PLAN).unlink()  # the candidate is about to leave, so there is nothing to resume
+    candidate = folder / tasks.CANDIDATE
+    manifest = read_json(candidate / MANIFEST, {}) | {"gate": verdicts}
+    write_json(candidate / MANIFEST, manifest)
+    name = promotion.next_name(plan.store, manifest["revision"])
+    if failed := [verdict for verdict in verdicts if not verdict["passed"]]:
+        kept = plan.store.candidates / f"{REJECTED}{name}"
+        shutil.rmtree(kept, ignore_errors=True)
+        raise _rejection(plan, candidate.rename(kept), failed)
+    counts = [batch_counts(plan.parquet(batch)) for batch in plan.batches]
+    promotion.admit(plan.store, candidate, name)
+    tables = ("documents", "chunks", "commands", "scripts")
+    return Outcome(name, manifest, {table: sum(of[table] for of in counts) for table in tables})
 
 
 def _worker_count(plan: Plan) -> int:
-    """A small build is done before a second process could have started."""
+    """Return how many processes to use. A small build ends before a second could have started."""
     wanted: int = plan.settings.values["index.workers"] or os.cpu_count() or 1
-    return engine.usable_workers(min(wanted, max(1 + plan.much_history, len(plan.batches))))
+    return luigi_runner.usable_workers(min(wanted, len(plan.batches) or 1))
 
 
 def _rejection(plan: Plan, folder: Path, failed: list[dict[str, Any]]) -> CandidateRejected:
@@ -77,14 +83,23 @@ def embed_snapshot(settings: Settings, name: str, scheduler: str | None = None) 
     """Fill the vector cache for a snapshot. It needs no lock, so edits go on meanwhile."""
     manifest = read_json(settings.store.snapshots / name / MANIFEST, None)
     plan = Plan(settings, name, Target(*map(manifest.get, Target._fields)), True, [], {}, [])
-    folder = write_plan(plan, plan.store.cache)
+    # With no lock, the folder must be this call's own. It is the cache that resumes.
+    folder = write_plan(plan, plan.store.cache, salt=os.urandom(8).hex())
     try:
         if scheduler:
-            engine.run_shared(scheduler, shared_shards(folder), workers=1)
-        engine.run_here(tasks.EmbedShard(folder, 0, 1), workers=1)  # the model has its own threads
+            luigi_runner.run_shared(scheduler, shared_tasks(folder), workers=1)
+        luigi_runner.run_here(tasks.Embed(folder, 0, 1), workers=1)  # the model has its threads
     finally:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def shared_shards(folder: Path) -> list[tasks.EmbedShard]:
-    return [tasks.EmbedShard(folder, shard, SHARED_SHARDS) for shard in range(SHARED_SHARDS)]
+def shared_tasks(folder: Path) -> list[tasks.Step]:
+    """Return the tasks of that plan which this machine can take from a central scheduler."""
+    plan = read_plan(folder)
+    if folder.parent == plan.store.cache:
+        return [tasks.Embed(folder, shard, _SHARED_SHARDS) for shard in range(_SHARED_SHARDS)]
+    return [
+        tasks.Parse(folder, [batch])
+        for batch, items in plan.batches.items()
+        if all(map(os.path.isdir, {item.source for item in items if item.held_in == "file"}))
+    ]

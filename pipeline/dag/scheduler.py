@@ -6,9 +6,10 @@ import logging
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import apsw
@@ -21,7 +22,7 @@ with contextlib.chdir(os.path.dirname(__file__)), warnings.catch_warnings(action
     import luigi.scheduler
     import luigi.worker
 
-__all__ = ["Task", "luigi", "run_here", "run_shared", "usable_workers"]
+__all__ = ["Task", "luigi", "progress_bar", "run_here", "run_shared", "usable_workers"]
 
 luigi.configuration.get_config().clear()
 for _name in ("luigi", "luigi-interface"):
@@ -37,10 +38,10 @@ class Task(luigi.Task):  # type: ignore[misc]
 
     task_namespace = "fieldvault"
     folder = luigi.PathParameter()
-    stage = ""  # shown beside the progress bar
+    stage = ""  # for messages: the build failed while ...
 
     def on_failure(self, exception: BaseException) -> str:
-        """Only text crosses from a task's process, so the error is spelt out to be raised again."""
+        """Spell the error out to be raised again, since only text crosses from a task's process."""
         if isinstance(exception, errors.VaultError):
             return json.dumps([type(exception).__name__, exception.message, exception.hint])
         expected = isinstance(exception, OSError | apsw.Error)
@@ -50,7 +51,7 @@ class Task(luigi.Task):  # type: ignore[misc]
 
 @Task.event_handler(luigi.Event.START)  # type: ignore[untyped-decorator]
 def _die_with_parent(_: Task) -> None:
-    """Luigi's children would outlive a killed build, holding its lock."""
+    """End a task's process with the build's. It would outlive a kill, holding the lock."""
     parent = multiprocessing.parent_process()
     if parent and isinstance(multiprocessing.current_process(), luigi.worker.TaskProcess):
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C is for the parent to report
@@ -62,12 +63,29 @@ def _die_with_parent(_: Task) -> None:
         threading.Thread(target=watch, daemon=True).start()
 
 
+@contextlib.contextmanager
+def progress_bar(label: str, total: int, unit: str) -> Iterator[Callable[[int], object]]:
+    """Yield the function that advances a bar, which is shown only on a terminal."""
+    if not (label and total and sys.stderr.isatty()):
+        yield lambda _: None
+        return
+    from tqdm import tqdm
+
+    tqdm.monitor_interval = 0  # its watchdog thread would rule out forking workers
+    with tqdm(desc=label, total=total, unit=unit, leave=False) as bar:
+        yield bar.update
+
+
+def _unfinished(task: Task) -> set[Task]:
+    return set() if task.complete() else {task}.union(*map(_unfinished, task.requires()))
+
+
 class _Scheduler(luigi.scheduler.Scheduler):  # type: ignore[misc]
     """The in-process scheduler. It reports progress, and ends the run at the first failure."""
 
-    def __init__(self, on_done: Callable[[str], object]) -> None:
+    def __init__(self, advance: Callable[[int], object]) -> None:
         super().__init__()
-        self._on_done = on_done
+        self._advance = advance
 
     def __reduce__(self) -> tuple[Any, ...]:
         return luigi.scheduler.Scheduler, ()  # Luigi sends it to a spawned task, which needs none
@@ -76,7 +94,7 @@ class _Scheduler(luigi.scheduler.Scheduler):  # type: ignore[misc]
         if kwargs.get("status") == luigi.scheduler.FAILED:
             raise _revived(json.loads(kwargs["expl"]))
         if kwargs.get("status") == luigi.scheduler.DONE:
-            self._on_done(kwargs["family"].rpartition(".")[2])
+            self._advance("expl" in kwargs)  # which only a task that ran has
         return super().add_task(*args, **kwargs)
 
 
@@ -88,13 +106,14 @@ def _revived(failure: str) -> errors.VaultError:
 
 
 def usable_workers(wanted: int) -> int:
-    """A fork beside other threads may copy a held lock, so a server builds in its own process."""
+    """Return 1 in a process with other threads, for a fork there may copy a held lock."""
     return wanted if threading.active_count() == 1 else 1
 
 
-def run_here(task: Task, workers: int, on_done: Callable[[str], object] = lambda _: None) -> None:
-    """Run a task and all that it requires. `on_done` is given the class name of each."""
-    _work(_Scheduler(on_done), [task], workers)
+def run_here(task: Task, workers: int, label: str = "") -> None:
+    """Run a task and all that it requires, with a progress bar if there is a `label`."""
+    with progress_bar(label, len(_unfinished(task)), "task") as advance:
+        _work(_Scheduler(advance), [task], workers)
     if not task.complete():
         raise errors.SourceChanged("A file of the build vanished while it ran.")
 

@@ -1,25 +1,58 @@
-"""The checks that a candidate must pass. Each module's `check(trial)` returns a Verdict."""
+"""The checks that a candidate must pass. Each module's `check(candidate)` returns a Verdict."""
 
+import json
+from contextlib import closing, suppress
+from functools import cached_property
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import apsw
 
+from fieldvault.core.errors import VaultError
 from fieldvault.pipeline.dag.plan import Plan
-from fieldvault.pipeline.gate.check import Trial, Verdict
+from fieldvault.serve.snapshot import Snapshot
 
 CHECKS = ("integrity", "secrets", "shrink", "retrieval", "tests")
 NEVER_FORCED = ("integrity", "secrets")
 
 
+class Verdict(NamedTuple):
+    passed: bool
+    summary: str
+    hint: str = ""  # what to do, if it failed
+    details: dict[str, Any] = {}  # noqa: RUF012
+
+
+class Candidate(Snapshot):
+    """A snapshot under test, with its plan and the snapshot that it would replace."""
+
+    def __init__(self, plan: Plan, folder: Path) -> None:
+        super().__init__(folder, plan.store)
+        self.plan = plan
+        self.current: Snapshot | None = None
+        with suppress(VaultError, apsw.Error):  # a broken one must not block its replacement
+            if plan.current:
+                self.current = Snapshot(plan.store.snapshots / plan.current, plan.store)
+
+    @cached_property
+    def added_rows(self) -> list[int]:
+        """The documents that this build wrote. The rest passed the gate with the base."""
+        identities = json.dumps([item.identity for item in self.plan.added])
+        query = "SELECT row FROM documents WHERE identity IN (SELECT value FROM json_each(?))"
+        return [row for (row,) in self.db.execute(query, (identities,))]
+
+    def close(self) -> None:
+        super().close()  # Windows cannot rename a folder while a file in it is open
+        if self.current:
+            self.current.close()
+
+
 def run_check(name: str, plan: Plan, folder: Path) -> dict[str, Any]:
-    """The entry of the manifest's `gate`."""
-    trial = Trial(plan, folder)
+    """Return that check's entry for the manifest's `gate`."""
     try:
-        verdict: Verdict = import_module(f"{__name__}.{name}").check(trial)
+        with closing(Candidate(plan, folder)) as candidate:
+            verdict: Verdict = import_module(f"{__name__}.{name}").check(candidate)
     except apsw.Error as error:
         verdict = Verdict(False, f"The database cannot be read: {error}.", "Use --rebuild.")
-    finally:
-        trial.close()
     return {"check": name, **verdict._asdict()}

@@ -8,32 +8,32 @@ from typing import Any
 
 import apsw
 
-from fieldvault.pipeline.gate.check import Trial, Verdict
+from fieldvault.pipeline.gate import Candidate, Verdict
+from fieldvault.schemas.kinds import KINDS
 from fieldvault.schemas.store import DATABASE
 from fieldvault.serve.snapshot import Snapshot, file_sha256
 
-COUNTED = ("documents", "chunks", "commands", "scripts", "history")
-_PARSED = ("chunks", "commands", "scripts")
+COUNTED = ("documents", *(kind.table for kind in KINDS.values()))
+_PARSED = [kind.table for kind in KINDS.values() if kind.in_notes]
 
 
-def check(trial: Trial) -> Verdict:
-    candidate = trial.candidate
+def check(candidate: Candidate) -> Verdict:
     faults = [
         *manifest_faults(candidate.manifest),
         *_count_faults(candidate),
-        *_against_parquet(trial),
+        *_against_parquet(candidate),
     ]
     # An incremental build starts from a base whose checksum was verified, so reading every page
     # again would make a small edit cost as much as a large one.
-    if not trial.plan.incremental:
+    if not candidate.plan.incremental:
         faults += _page_faults(candidate.db)
     if faults:
         return Verdict(False, " ".join(faults[:5]), "Check the disk, then use --rebuild.")
-    return Verdict(True, f"{len(trial.added_rows):,} added documents match their Parquet.")
+    return Verdict(True, f"{len(candidate.added_rows):,} added documents match their Parquet.")
 
 
 def faults_of(snapshot: Snapshot) -> list[str]:
-    """All that can be checked of a snapshot by itself."""
+    """Return what is wrong with a snapshot, as far as it can be checked by itself."""
     if faults := [*manifest_faults(snapshot.manifest)]:
         return faults
     if file_sha256(snapshot.folder / DATABASE) != snapshot.manifest["database_sha256"]:
@@ -42,18 +42,13 @@ def faults_of(snapshot: Snapshot) -> list[str]:
 
 
 def manifest_faults(manifest: Any) -> Iterator[str]:
-    # Not jsonschema, whose import would be an eighth of a small build.
-    from jsonschema_rs import Draft202012Validator
+    from jsonschema import Draft202012Validator
 
     schema = json.loads(
         files("fieldvault.schemas").joinpath("json/manifest.schema.json").read_bytes()
     )
-    try:
-        for error in Draft202012Validator(schema).iter_errors(manifest):
-            place = ".".join(map(str, ["$", *error.instance_path]))
-            yield f"The manifest is wrong at {place}: {error.message[:200]}."
-    except ValueError as error:  # half a character, or endless nesting
-        yield f"The manifest cannot be checked: {error}."
+    for error in Draft202012Validator(schema).iter_errors(manifest):
+        yield f"The manifest is wrong at {error.json_path}: {error.message[:200]}."
 
 
 def count_rows(db: apsw.Connection) -> dict[str, int]:
@@ -61,7 +56,7 @@ def count_rows(db: apsw.Connection) -> dict[str, int]:
 
 
 def _page_faults(db: apsw.Connection) -> list[str]:
-    """SQLite's own check, which has FTS5 check its indexes too."""
+    """Run SQLite's own check, which has FTS5 check its indexes too."""
     return [f"SQLite: {row}." for (row,) in db.execute("PRAGMA integrity_check(5)") if row != "ok"]
 
 
@@ -77,17 +72,17 @@ def _count_faults(snapshot: Snapshot) -> Iterator[str]:
             yield f"There are {count:,} {table}, and {indexed:,} in {partner}."
 
 
-def _against_parquet(trial: Trial) -> Iterator[str]:
+def _against_parquet(candidate: Candidate) -> Iterator[str]:
     from fieldvault.pipeline.parse.parquet import batch_counts
 
     expected: Counter[str] = Counter()
-    for batch in trial.plan.batches:
-        expected.update(batch_counts(trial.plan.parquet(batch)))
-    if trial.plan.incremental and trial.current:
-        expected.update(trial.current.manifest["counts"])
-        expected.subtract(_rows_of(trial.current.db, trial.plan.removed))
+    for batch in candidate.plan.batches:
+        expected.update(batch_counts(candidate.plan.parquet(batch)))
+    if candidate.plan.incremental and candidate.current:
+        expected.update(candidate.current.manifest["counts"])
+        expected.subtract(_rows_of(candidate.current.db, candidate.plan.removed))
     for table in ("documents", *_PARSED):
-        if (count := trial.candidate.manifest["counts"].get(table)) != expected[table]:
+        if (count := candidate.manifest["counts"].get(table)) != expected[table]:
             yield f"The candidate has {count} {table}, where the parse gives {expected[table]}."
 
 

@@ -13,7 +13,7 @@ from itertools import islice
 from statistics import fmean
 from typing import Any
 
-from fieldvault.pipeline.gate.check import Trial, Verdict
+from fieldvault.pipeline.gate import Candidate, Verdict
 from fieldvault.schemas.kinds import COMMAND, PASSAGE, Kind
 from fieldvault.serve.search.keyword.ranking import Ranking
 from fieldvault.serve.search.rows import searched_text
@@ -32,9 +32,9 @@ _LARGEST_GOLD_DROP = 0.05
 _HINT = "Look at `vault snapshot show` for it; `vault snapshot promote --force` overrules this."
 
 
-def check(trial: Trial) -> Verdict:
-    scores = dict(_probe_scores(trial))
-    recorded = _recorded(trial.current)
+def check(candidate: Candidate) -> Verdict:
+    scores = dict(_probe_scores(candidate))
+    recorded = _recorded(candidate.current)
     shared = scores.keys() & recorded.keys()
     details: dict[str, Any] = {"probes": scores}
     summary = f"{len(scores)} probes have an MRR of {fmean(scores.values() or [1]):.2f}"
@@ -43,9 +43,9 @@ def check(trial: Trial) -> Verdict:
         drop = fmean(recorded[probe] - scores[probe] for probe in shared)
         summary += f", {-drop:+z.2f} on the {len(shared)} shared with the current snapshot"
         passed &= drop <= _LARGEST_DROP
-    if trial.plan.settings.values["gate.gold_set"]:
-        now = _gold_score(trial, trial.candidate)
-        before = _gold_score(trial, trial.current) if trial.current else now
+    if candidate.plan.settings.values["gate.gold_set"]:
+        now = _gold_score(candidate, candidate)
+        before = _gold_score(candidate, candidate.current) if candidate.current else now
         details["gold"] = {"ndcg": now, "before": before}
         summary += f"; the gold set has an nDCG@{_DEPTH} of {now:.3f}, after {before:.3f}"
         passed &= before - now <= _LARGEST_GOLD_DROP
@@ -57,24 +57,24 @@ def _recorded(current: Snapshot | None) -> dict[str, float]:
     return next((r["details"].get("probes", {}) for r in reports if r["check"] == "retrieval"), {})
 
 
-def _probe_scores(trial: Trial) -> Iterator[tuple[str, float]]:
+def _probe_scores(candidate: Candidate) -> Iterator[tuple[str, float]]:
     samples: list[tuple[str, tuple[str, ...], int]] = [("1", (), _STANDING)]
-    if trial.plan.incremental:
+    if candidate.plan.incremental:
         added = "document IN (SELECT value FROM json_each(?))"
-        samples = [("1", (), _AFTER_AN_EDIT), (added, (json.dumps(trial.added_rows),), 1)]
+        samples = [("1", (), _AFTER_AN_EDIT), (added, (json.dumps(candidate.added_rows),), 1)]
     for kind in (PASSAGE, COMMAND):
         for where, values, count in samples:
             query = (
                 f"SELECT row, id FROM {kind.table} WHERE {where} ORDER BY id LIMIT {_ROWS_TRIED}"
             )
-            rows = [*trial.candidate.db.execute(query, values)]
-            probes = ((id_, _words(searched_text(trial.candidate, kind, row))) for row, id_ in rows)
+            rows = [*candidate.db.execute(query, values)]
+            probes = ((id_, _words(searched_text(candidate, kind, row))) for row, id_ in rows)
             for id_, words in islice((p for p in probes if len(p[1]) >= _FEWEST_WORDS), count):
-                yield f"{kind.table}:{id_}", _score(trial.candidate, kind, words)
+                yield f"{kind.table}:{id_}", _score(candidate, kind, words)
 
 
 def _words(text: str) -> list[str]:
-    """The longest words, which are the likeliest to be rare."""
+    """Return the longest words, which are the likeliest to be rare."""
     distinct = dict.fromkeys(re.findall(r"\b[a-z][a-z0-9]{3,23}\b", text.lower()))
     return sorted(distinct, key=len, reverse=True)[:_WORDS]
 
@@ -88,10 +88,10 @@ def _score(snapshot: Snapshot, kind: Kind, words: list[str]) -> float:
     return 0.0
 
 
-def _gold_score(trial: Trial, snapshot: Snapshot) -> float:
+def _gold_score(candidate: Candidate, snapshot: Snapshot) -> float:
     from fieldvault.serve.search.evaluate import evaluate, read_gold
 
-    settings = trial.plan.settings
+    settings = candidate.plan.settings
     questions = read_gold(settings.path(settings.values["gate.gold_set"]))
     scores = evaluate(Vault(settings, snapshot), questions, modes=("keyword",), depth=_DEPTH)
     return float(scores["keyword"]["ndcg"])

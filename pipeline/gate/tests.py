@@ -5,7 +5,7 @@ import subprocess
 
 from fieldvault.core.text import decode
 from fieldvault.guard.detect import detector_for
-from fieldvault.pipeline.gate.check import Trial, Verdict
+from fieldvault.pipeline.gate import Candidate, Verdict
 from fieldvault.schemas.store import DATABASE
 
 _PLACEHOLDER = "{candidate}"
@@ -14,11 +14,11 @@ _LINES_SHOWN = 30
 _HINT = "Mend what the test found, or change gate.test_command."
 
 
-def check(trial: Trial) -> Verdict:
-    command = trial.plan.settings.values["gate.test_command"]
+def check(candidate: Candidate) -> Verdict:
+    command = candidate.plan.settings.values["gate.test_command"]
     if not command:
         return Verdict(True, "No test command is set.")
-    database = str(trial.candidate.folder / DATABASE)
+    database = str(candidate.folder / DATABASE)
     placed = [word.replace(_PLACEHOLDER, database) for word in command]
     try:
         done = subprocess.run(
@@ -36,6 +36,6 @@ def check(trial: Trial) -> Verdict:
         return Verdict(False, f"The test command ran past {_TIMEOUT_SECONDS} seconds.", _HINT)
     if done.returncode == 0:
         return Verdict(True, "The test command passed.")
-    output = detector_for(trial.plan.settings).redact(decode(done.stdout))
+    output = detector_for(candidate.plan.settings).redact(decode(done.stdout))
     ending = "\n".join(output.strip().splitlines()[-_LINES_SHOWN:])
     return Verdict(False, f"The test command exited with {done.returncode}.\n{ending}\n", _HINT)

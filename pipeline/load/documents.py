@@ -1,26 +1,21 @@
 """Documents into and out of a candidate database. Full and incremental builds share all of it."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import apsw
 
-from fieldvault.core.text import indexable
 from fieldvault.pipeline.parse.tables import Tables
 from fieldvault.pipeline.sources.inputs import Input
+from fieldvault.schemas.kinds import KINDS
 from fieldvault.schemas.links import link_name
 from fieldvault.schemas.records import section_name
 
 Parsed = dict[str, Any]  # a row of Parquet: a Document, with its records as dicts
-_FTS_COLUMNS = {
-    "chunks_fts": "text, heading, context",
-    "commands_fts": "text, tools, purpose, context",
-    "scripts_fts": "text, purpose, context",
-}
-_BY_DOCUMENT = (
-    "texts document_names document_tags document_techniques sections links chunks commands scripts"
-)
+_KINDS = [kind for kind in KINDS.values() if kind.in_notes]
+_BY_DOCUMENT = """SELECT t.name FROM sqlite_schema t, pragma_table_info(t.name) c
+    WHERE t.type = 'table' AND c.name = 'document' AND t.name != 'vectors'"""
 _json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
@@ -63,22 +58,19 @@ def add_document(db: apsw.Connection, item: Input, document: Parsed) -> None:
     _add_chunks(db, row, document)
     _add_commands(db, row, document)
     _add_scripts(db, row, document)
-    for table, rows in _indexed_rows(db, row):
-        _insert(db, f"{table} (rowid, {_FTS_COLUMNS[table]})", rows)
+    _index(db, row)
 
 
 def remove_documents(db: apsw.Connection, identities: list[str]) -> None:
     listed = "SELECT row FROM documents WHERE identity IN (SELECT value FROM json_each(?))"
     removed = [row for (row,) in db.execute(listed, (_json(identities),))]
     for row in removed:
-        for table, rows in _indexed_rows(db, row):
-            columns = f"{table} ({table}, rowid, {_FTS_COLUMNS[table]})"
-            _insert(db, columns, [("delete", *values) for values in rows])
+        _index(db, row, "delete")
     among = "IN (SELECT value FROM json_each(:rows))"
     statements = [
         "DELETE FROM command_tools"
         f" WHERE command IN (SELECT row FROM commands WHERE document {among})",
-        *(f"DELETE FROM {table} WHERE document {among}" for table in _BY_DOCUMENT.split()),
+        *(f"DELETE FROM {table} WHERE document {among}" for (table,) in db.execute(_BY_DOCUMENT)),
         f"DELETE FROM documents WHERE row {among}",
     ]
     if removed:
@@ -108,7 +100,7 @@ def _link(document: int, link: Parsed) -> tuple[Any, ...]:
 def _records(
     db: apsw.Connection, kind: str, document: int, parsed: Parsed
 ) -> Iterator[tuple[tuple[int, int, int, int], Any]]:
-    """Each record's leading columns, which all three kinds share, and its own values."""
+    """Yield each record's leading columns, which the kinds share, and its own values."""
     pairs = zip(parsed[f"{kind}_keys"], parsed[f"{kind}s"], strict=True)
     for row, (keys, record) in enumerate(pairs, _next_row(db, f"{kind}s")):
         yield (row, keys["id"], document, keys["text_key"]), record.values()
@@ -142,51 +134,11 @@ def _add_scripts(db: apsw.Connection, document: int, parsed: Parsed) -> None:
     _insert(db, "scripts", rows)
 
 
-def _indexed_rows(db: apsw.Connection, document: int) -> Iterator[tuple[str, list[Any]]]:
-    """What the full-text tables hold of a document. Deleting needs the very values that were
-    inserted, so both read them from the stored rows."""
-    title, path, tags, aliases, summary, text = db.execute(
-        "SELECT title, path, tags, aliases, summary, zstd_decompress(compressed, 0)"
-        " FROM documents JOIN texts ON document = row WHERE row = ?",
-        (document,),
-    ).get
-    names = [title, path.removesuffix(".md"), *json.loads(tags), *json.loads(aliases), summary]
-    context = indexable(" ".join(dict.fromkeys(filter(None, names))))
-    headings = [
-        indexable(" ".join(json.loads(chain)))
-        for (chain,) in db.execute(
-            "SELECT headings FROM sections WHERE document = ? ORDER BY section", (document,)
-        )
-    ]
-
-    def rows(table: str, columns: str) -> Iterable[Any]:
-        query = f"SELECT row, section, {columns} FROM {table} WHERE document = ? ORDER BY row"
-        return db.execute(query, (document,))
-
-    yield (
-        "chunks_fts",
-        [
-            (row, indexable(text[start:end].decode()), headings[section], context)
-            for row, section, start, end in rows("chunks", "start, end")
-        ],
-    )
-    yield (
-        "commands_fts",
-        [
-            (
-                row,
-                indexable(command),
-                tool or "",
-                indexable(purpose),
-                f"{headings[section]} {context}",
-            )
-            for row, section, command, tool, purpose in rows("commands", "text, tool, purpose")
-        ],
-    )
-    yield (
-        "scripts_fts",
-        [
-            (row, indexable(code), indexable(purpose), f"{headings[section]} {context}")
-            for row, section, code, purpose in rows("scripts", "text, purpose")
-        ],
-    )
+def _index(db: apsw.Connection, document: int, command: str | None = None) -> None:
+    """Add a document's stored rows to the full-text indexes, or with a command take them out."""
+    query = "SELECT zstd_decompress(compressed, 0) FROM texts WHERE document = ?"
+    values = {"document": document, "text": db.execute(query, (document,)).get}
+    for kind in _KINDS:
+        columns = ", ".join([kind.fts, "rowid", *(column.name for column in kind.columns)])
+        rows = kind.index_rows(db, "t.document = :document", values)
+        _insert(db, f"{kind.fts} ({columns})", [(command, *row) for row in rows])

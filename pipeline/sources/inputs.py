@@ -25,7 +25,7 @@ Files = dict[str, dict[str, Seen]]  # by root, then by relative path
 
 
 class Input(NamedTuple):
-    """One document to be."""
+    """A file or kept document that the next snapshot should hold."""
 
     path: str
     sha256: str
@@ -38,7 +38,7 @@ class Input(NamedTuple):
     identity: str = ""  # a digest of all that decides its rows
 
 
-class Survey(NamedTuple):
+class Scan(NamedTuple):
     sources: list[Source]
     files: Files
     missing: list[Source]
@@ -49,12 +49,12 @@ class Survey(NamedTuple):
         return {seen.sha256 for found in self.files.values() for seen in found.values()}
 
 
-def survey(settings: Settings, sources: list[Source], before: Files) -> Survey:
+def scan_sources(settings: Settings, sources: list[Source], before: Files) -> Scan:
     scanner = Scanner(settings, sources)
     scans = {source.path: scanner.scan(source, before.get(source.path, {})) for source in sources}
     files = {root: found for root, found in scans.items() if found is not None}
     missing = [source for source in sources if source.path not in files]
-    return Survey(sources, files, missing, scanner.skipped)
+    return Scan(sources, files, missing, scanner.skipped)
 
 
 def last_seen(store: Store) -> Files:
@@ -66,16 +66,16 @@ def last_seen(store: Store) -> Files:
     return {}
 
 
-def record(store: Store, found: Survey, before: Files) -> None:
-    """Once a snapshot of this survey exists, note where its documents came from."""
+def record(store: Store, found: Scan, before: Files) -> None:
+    """Note where the documents of a scan came from, once a snapshot holds them."""
     remember(store, found.sources)
     if found.files != before:
         with durable_write(store.state / "files.json") as partial:
             partial.write_text(json.dumps(found.files), encoding="utf-8")
 
 
-def keep_unavailable(store: Store, found: Survey, before: Files) -> None:
-    """A root that has gone may be an unplugged disk, so its documents move to kept data."""
+def keep_unavailable(store: Store, found: Scan, before: Files) -> None:
+    """Move the documents of a missing root to kept data, for it may be an unplugged disk."""
     for source in found.missing:
         if wanted := {(path, seen.sha256) for path, seen in before.get(source.path, {}).items()}:
             kept_documents.keep(store, _from_snapshots(store, source, wanted))
@@ -94,8 +94,8 @@ def _from_snapshots(
                     yield KeptDocument(source.path, path, sha256, text, reading_of(source))
 
 
-def inputs_of(store: Store, found: Survey) -> tuple[list[Input], list[KeptEntry]]:
-    """The documents to be, and the kept ones whose root or file has turned up again."""
+def inputs_of(store: Store, found: Scan) -> tuple[list[Input], list[KeptEntry]]:
+    """Return the inputs, and the kept documents whose root or file has turned up again."""
     inputs: list[Input] = []
     for source in found.sources:
         reading = reading_of(source)
@@ -116,7 +116,7 @@ def inputs_of(store: Store, found: Survey) -> tuple[list[Input], list[KeptEntry]
 
 
 def inputs_in(snapshot: Snapshot) -> list[Input]:
-    """A snapshot holds each text whole, so it can be built again without its sources."""
+    """Return a snapshot's own documents as inputs, so that it can be built without its sources."""
     rows = snapshot.db.execute(
         "SELECT path, sha256, mode, type_folder, redacted, overrides, characters FROM documents"
     )
@@ -127,8 +127,11 @@ def inputs_in(snapshot: Snapshot) -> list[Input]:
 
 
 def _identified(inputs: Iterable[Input]) -> list[Input]:
-    """Roots are no part of a revision. So one file at one path in two roots is one document,
-    and different files that share a path are told apart by their content."""
+    """Give each input its key and identity, in which its root has no part.
+
+    So one file at one path in two roots is one document, and different files that share a path
+    are told apart by their content.
+    """
     distinct: dict[tuple[str, str], Input] = {}
     for item in sorted(inputs, key=lambda item: (item.path, item.sha256, not item.reading.redact)):
         distinct.setdefault((item.path, item.sha256), item)

@@ -26,7 +26,7 @@ _SEAL_BYTES = len(_SEAL) + 64
 
 
 def verify(folder: Path) -> list[str]:
-    """What is wrong with the snapshot in that folder."""
+    """Return what is wrong with the snapshot in that folder."""
     try:
         with closing(Snapshot(folder)) as snapshot:
             return faults_of(snapshot)
@@ -71,7 +71,7 @@ def _is_sealed(file: Path) -> bool:
 
 
 def unpack(file: Path, folder: Path) -> None:
-    """Into an empty folder, verified. Only the two known members are read, by name."""
+    """Unpack an export into an empty folder, and verify it. Only the known members are read."""
     try:
         if not _is_sealed(file):  # first, for damaged headers make zipfile fail in any way
             raise zipfile.BadZipFile("its checksum does not match")
@@ -94,7 +94,7 @@ def unpack(file: Path, folder: Path) -> None:
 
 
 def import_snapshot(settings: Settings, file: Path, *, promote: bool = True) -> str:
-    """It is promoted like a rollback, with a hold, so that no automatic build replaces it."""
+    """Add an export to the store, and serve it under a hold against automatic builds."""
     store = settings.store
     with build_lock(store):
         retention.sweep(store)

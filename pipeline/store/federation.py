@@ -1,4 +1,4 @@
-"""Registering the vaults that `serve.find.federation` searches."""
+"""Registering the vaults that a federated search reads."""
 
 import re
 import shutil

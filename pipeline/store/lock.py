@@ -14,7 +14,7 @@ _QUIET_SECONDS = 2
 
 @contextmanager
 def build_lock(store: Store) -> Iterator[None]:
-    """Re-entrant within a thread. The system releases it when its holder dies, however it dies."""
+    """Hold the store's lock. It is re-entrant, and the system frees it when its holder dies."""
     import filelock
 
     if store.root.name == NOTES_STORE and not (store.root / ".gitignore").exists():

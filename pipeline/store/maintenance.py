@@ -10,7 +10,7 @@ from fieldvault.serve.snapshot.reader import Vault
 
 
 def _has_snapshot(settings: Settings) -> bool:
-    """An old database that awaits its takeover becomes one."""
+    """Whether there is a snapshot, once an old database has been taken over."""
     if not settings.store.current() and takeover.old_database(settings):
         build(settings, embed=False)
     return settings.store.current() is not None
@@ -32,7 +32,7 @@ def enrich(settings: Settings) -> dict[str, Any]:
 
 
 def sizes(settings: Settings, *, compact: bool) -> tuple[int, int]:
-    """The database's bytes before and after."""
+    """Return the database's bytes before and after."""
     if not _has_snapshot(settings):
         return 0, 0
     before = Vault(settings).snapshot().manifest["database_bytes"]

@@ -2,21 +2,42 @@
 
 from contextlib import suppress
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from fieldvault.core.durable import private_folder, sync, write_json
-from fieldvault.core.errors import NotFound, VaultError
+from fieldvault.core.errors import NewerFormat, NotFound, VaultError
 from fieldvault.schemas.store import DATABASE, MANIFEST, Pointer, Store, read_json, read_manifest
 
 _COUNTER = "builds.json"
 
 
+class Current(NamedTuple):
+    name: str
+    manifest: dict[str, Any]
+
+
+def current_snapshot(store: Store) -> Current | None:
+    """Return the snapshot being served, or None if it is missing or damaged and needs a build."""
+    if (name := store.current()) is None:
+        return None
+    try:
+        manifest = read_manifest(store.snapshots / name)
+    except NewerFormat:
+        raise
+    except VaultError:
+        return None
+    database = store.snapshots / name / DATABASE
+    whole = database.is_file() and database.stat().st_size == manifest["database_bytes"]
+    return Current(name, manifest) if whole else None
+
+
 def next_name(store: Store, revision: str) -> str:
-    """Numbers only grow, so a name that a reader holds never comes to mean another snapshot."""
+    """Name a new snapshot. Numbers only grow, so a name never comes to mean another."""
     return f"{_last_number(store) + 1}-{revision[:12]}"
 
 
 def retire_numbers(store: Store) -> None:
-    """Before the newest snapshot is deleted, so that its number is not given out again."""
+    """Note the newest number before its snapshot is deleted, so that it is not used again."""
     write_json(store.state / _COUNTER, _last_number(store))
 
 
@@ -44,7 +65,7 @@ def promote(store: Store, name: str, *, held: bool = False) -> None:
 
 
 def previous(store: Store) -> str:
-    """The snapshot that was served before the current one."""
+    """Return the snapshot that was served before the current one."""
     if earlier := _retained(store, store.read_pointer().earlier):
         return earlier[-1]
     raise NotFound("No earlier snapshot is retained.", hint="See `vault snapshot list`.")

@@ -37,7 +37,7 @@ def collect(store: Store, keep: int, just_made: str | None = None) -> list[str]:
 
 
 def delete_snapshots(store: Store, names: Iterable[str]) -> None:
-    """Each vanishes whole, by a rename. A reader that has it open keeps its view."""
+    """Delete each at one stroke, by a rename. A reader that has it open keeps its view."""
     for name in names:
         if name == store.snapshot_names()[-1]:
             retire_numbers(store)
@@ -47,16 +47,17 @@ def delete_snapshots(store: Store, names: Iterable[str]) -> None:
         shutil.rmtree(litter)
 
 
-def clear_candidates(store: Store, keep_rejected: int = 0) -> None:
-    """Under the lock, so whatever else lies here was left by a build that died."""
-    spared = store.rejected_names()[-keep_rejected:] if keep_rejected else []
+def clear_candidates(store: Store, keep_rejected: int = 0, spared: str = "") -> None:
+    """Delete what dead builds left, and the older rejected ones. The caller holds the lock."""
+    kept = [spared, *(store.rejected_names()[-keep_rejected:] if keep_rejected else [])]
     for folder in _entries(store.candidates):
-        if folder.name not in spared:
+        if folder.name not in kept:
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def sweep(store: Store, keep_rejected: int = _REJECTED_KEPT) -> None:
-    clear_candidates(store, keep_rejected)
+def sweep(store: Store, keep_rejected: int = _REJECTED_KEPT, spared: str = "") -> None:
+    """Clear the candidates, and delete half-written files."""
+    clear_candidates(store, keep_rejected, spared)
     for folder in (store.root, store.state, store.kept, store.cache / "parsed"):
         for file in _entries(folder):
             if file.name.endswith(TEMPORARY_SUFFIX):

@@ -1,7 +1,6 @@
 """Operations as MCP tools. They run in threads, so no build holds up a handshake or a ping."""
 
 import asyncio
-import gc
 import json
 import logging
 import threading
@@ -13,6 +12,7 @@ import anyio
 import mcp_types as types
 from mcp.server.lowlevel import Server
 
+from fieldvault.core import startup
 from fieldvault.core.errors import NotFound
 from fieldvault.schemas.fields import object_schema
 from fieldvault.schemas.tools.tool import Tool
@@ -115,7 +115,7 @@ def make_server(profile: Profile, vault: Vault) -> Server[Any]:
         on_call_tool=call_tool,
     )
     # What was imported lives as long as the process; collections that walk it stall a search.
-    gc.freeze()
+    startup.freeze()
     return server
 
 

@@ -1,21 +1,17 @@
 import json
-import os
 import shutil
 import sys
 from multiprocessing import get_start_method
 
-import apsw
 import pytest
 
 from fieldvault.core.errors import CandidateRejected
-from fieldvault.pipeline.dag import run, scheduler
+from fieldvault.pipeline.dag import run
 from fieldvault.pipeline.gate import secrets
 from fieldvault.pipeline.load import candidate, documents
 from fieldvault.pipeline.parse import batch
-from fieldvault.pipeline.sources import history
 from fieldvault.pipeline.sources.history import rules
 from fieldvault.serve.search.keyword import ranking
-from fieldvault.serve.snapshot import load_zstd
 from tests.pipeline.helpers import commands, fenced, fill, paths
 from tests.pipeline.history.helpers import Shell, lines
 
@@ -43,16 +39,13 @@ def rejection(workspace, check, **options):
 
 
 def after_loading(monkeypatch, sql):
-    real = candidate.load_rows
+    real = candidate.count_rows
 
-    def load_then_damage(plan, folder, batches):
-        real(plan, folder, batches)
-        db = apsw.Connection(str(folder / "vault.db"))
-        load_zstd(db)
+    def damage_then_count(db):
         db.execute(sql)
-        db.close()
+        return real(db)
 
-    monkeypatch.setattr(candidate, "load_rows", load_then_damage)
+    monkeypatch.setattr(candidate, "count_rows", damage_then_count)
 
 
 @pytest.mark.parametrize("rebuild", [False, True])
@@ -95,7 +88,7 @@ def test_a_secret_that_escaped_redaction_is_rejected_unprinted_and_cannot_be_for
 
 @pytest.mark.skipif(get_start_method() != "fork", reason="only a fork inherits the patches")
 @pytest.mark.parametrize("entered", ["parsing", "loading"])
-def test_the_head_start_of_a_parallel_build_excuses_no_secret(served, monkeypatch, capfd, entered):
+def test_a_parallel_build_excuses_no_secret(served, monkeypatch, entered):
     leak = "# Leak\n\nUse ghp" + "_" + "a1B2c3D4e5F6" * 3 + " to push.\n"
     if entered == "parsing":
         served.write("new.md", leak)
@@ -106,21 +99,12 @@ def test_the_head_start_of_a_parallel_build_excuses_no_secret(served, monkeypatc
         after_loading(
             monkeypatch, f"UPDATE texts SET compressed = {changed} WHERE document = ({row})"
         )
-    scan = secrets.clean_texts
-
-    def counted(plan):
-        os.write(1, b"%d clean" % len(clean := scan(plan)))
-        return clean
-
-    monkeypatch.setattr(secrets, "clean_texts", counted)
     monkeypatch.setattr(run, "_worker_count", lambda _: 2)
     assert "new.md:3" in rejection(served, "secrets", rebuild=True)
-    assert capfd.readouterr().out == ("40 clean" if entered == "parsing" else "41 clean")
 
 
-@pytest.mark.skipif(get_start_method() != "fork", reason="only a fork inherits the patches")
 @pytest.mark.parametrize("entered", ["importing", "loading", "never"])
-def test_the_head_start_on_a_large_history_excuses_no_secret(served, monkeypatch, capfd, entered):
+def test_a_secret_in_history_is_rejected(served, monkeypatch, entered):
     leak = "gh auth ghp" + "_" + "a1B2c3D4e5F6" * 3
     commands = ["make one", "make two", "make three", "make four"]
     if entered == "importing":
@@ -128,25 +112,14 @@ def test_the_head_start_on_a_large_history_excuses_no_secret(served, monkeypatch
         monkeypatch.setattr(rules.Rules, "redacted", lambda _, path, texts: list(texts))
     elif entered == "loading":
         after_loading(monkeypatch, f"UPDATE history SET text = '{leak}' WHERE row = 1")
-    scan = secrets.clean_texts
-
-    def counted(plan):
-        os.write(1, b"%d clean" % len(clean := scan(plan)))
-        return clean
-
-    monkeypatch.setattr(secrets, "clean_texts", counted)
     monkeypatch.setattr(secrets, "_HISTORY_BATCH", 2)
-    monkeypatch.setattr(history, "_LARGE_BYTES", 0)
-    monkeypatch.setattr(scheduler, "usable_workers", int)  # whatever threads other tests have left
     served.build()
-    served.configure("index.workers = 2")
     shell = Shell(served)
     if entered == "never":
         assert shell.index(lines(*commands))["commands_added"] == 4
     else:
         with pytest.raises(CandidateRejected, match=r"survived redaction: history:\d+\."):
             shell.index(lines(*commands))
-    assert capfd.readouterr().out == ("1 clean" if entered == "importing" else "2 clean")
 
 
 def test_a_mass_loss_needs_allow_shrink(served):

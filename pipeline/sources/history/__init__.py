@@ -9,12 +9,6 @@ from fieldvault.pipeline.sources.history import kept
 from fieldvault.schemas.settings import Settings
 from fieldvault.schemas.store import Store
 
-_LARGE_BYTES = 2_000_000  # about 15,000 commands
-
-
-def is_large(store: Store) -> bool:
-    return kept.size(store) > _LARGE_BYTES
-
 
 def is_stale(store: Store) -> bool:
     """Whether a file that was imported has changed since. It is not opened."""
@@ -53,20 +47,3 @@ def digest(settings: Settings) -> str:
         return ""
     with kept.opened(settings) as history:
         return history.noted("digest")
-
-
-def load(db: apsw.Connection, settings: Settings) -> int:
-    """Make a candidate's history equal to kept history, and count its rows."""
-    if (
-        not kept.exists(settings.store)
-        and db.execute("SELECT row FROM history LIMIT 1").get is None
-    ):
-        return 0
-    from fieldvault.pipeline.dag.recipe import table_files
-    from fieldvault.pipeline.load.history import load_into
-    from fieldvault.pipeline.parse.tables import load_tables
-
-    with kept.opened(settings) as history, db:
-        load_into(db, history, load_tables(table_files(settings)))
-    rows: int = db.execute("SELECT count(*) FROM history").get
-    return rows

@@ -1,14 +1,13 @@
 """From a history file into kept history, so that every run is counted once."""
 
-import gc
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
+from fieldvault.core.startup import CollectorPaused
 from fieldvault.pipeline.sources.history.formats import read_history
 from fieldvault.pipeline.sources.history.formats.entry import Entry
 from fieldvault.pipeline.sources.history.kept import (
@@ -44,17 +43,7 @@ class Tally:
     added: list[int] = field(default_factory=list)  # ids
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """An import makes millions of objects and no cycle, and each collection would visit all."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
-
-
-@_collector_paused()
+@CollectorPaused()
 def import_file(
     kept: KeptHistory,
     path: Path,

@@ -9,12 +9,12 @@ from typing import Any
 from fieldvault.core.dates import epoch_of
 from fieldvault.core.errors import BadInput
 from fieldvault.pipeline.build import build
-from fieldvault.pipeline.dag.planner import current_snapshot
 from fieldvault.pipeline.sources.history import digest, kept
 from fieldvault.pipeline.sources.history.discovery import history_files, named_file
 from fieldvault.pipeline.sources.history.formats import require_file
 from fieldvault.pipeline.sources.history.importing import Tally, import_file
 from fieldvault.pipeline.store.lock import build_lock
+from fieldvault.pipeline.store.promotion import current_snapshot
 from fieldvault.schemas.settings import Settings
 from fieldvault.serve.snapshot.reader import Vault
 

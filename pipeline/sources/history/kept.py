@@ -86,10 +86,6 @@ def exists(store: Store) -> bool:
     return (store.kept / _FILE).exists()
 
 
-def size(store: Store) -> int:
-    return (store.kept / _FILE).stat().st_size if exists(store) else 0
-
-
 @contextmanager
 def connected(store: Store) -> Iterator[apsw.Connection]:
     path = store.kept / _FILE

@@ -1,19 +1,54 @@
-"""Sparing Python's cycle collector the walks that would find nothing."""
+"""Every trick that shortens a start, and all tuning of Python's cycle collector."""
 
 import gc
+import sys
+from contextlib import ContextDecorator
+
+# Luigi and Arrow load these if they can, and a build uses none: a quarter of a small one's time.
+_EXTRAS = (
+    *("jsonschema", "numpy", "tornado"),
+    *(f"pyarrow._{name}" for name in ("azurefs", "gcsfs", "hdfs", "s3fs")),
+)
+_unwanted: list[str] = []
+
+freeze = gc.freeze  # what exists now is walked by no later collection, nor by the one at exit
 
 
-class Importing:
-    """Modules make no garbage, and once they are frozen no later collection walks them.
-
-    A class, because `contextlib` would itself be imported before the pause began.
-    """
+class CollectorPaused(ContextDecorator):
+    """Surrounds work that makes many objects and no cycles, which each collection would visit."""
 
     def __enter__(self) -> None:
         self._was_enabled = gc.isenabled()
         gc.disable()
 
     def __exit__(self, *_: object) -> None:
-        gc.freeze()
         if self._was_enabled:
             gc.enable()
+
+
+class Importing(CollectorPaused):
+    """Surrounds imports. Modules make no garbage, so they are frozen afterwards."""
+
+    def __exit__(self, *_: object) -> None:
+        freeze()
+        super().__exit__()
+
+
+class WithoutExtras(CollectorPaused):
+    """Surrounds the import of Luigi and Arrow, and in `vault index` hides their extras."""
+
+    def __enter__(self) -> None:
+        super().__enter__()
+        self._hidden = [name for name in _unwanted if name not in sys.modules]
+        sys.modules.update(dict.fromkeys(self._hidden))  # type: ignore[arg-type]
+
+    def __exit__(self, *_: object) -> None:
+        for name in self._hidden:
+            del sys.modules[name]
+        super().__exit__()
+
+
+def for_index_command() -> None:
+    """Tune a process that builds and then ends. No other may: Arrow never finds numpy again."""
+    gc.set_threshold(200_000)  # a build makes millions of objects, and few cycles
+    _unwanted[:] = _EXTRAS

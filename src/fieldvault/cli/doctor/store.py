@@ -7,7 +7,6 @@ from contextlib import suppress
 from fieldvault.cli.doctor.finding import Finding, Subject, advice, ok, problem
 from fieldvault.core.errors import VaultError
 from fieldvault.guard.detect import detector_for
-from fieldvault.pipeline.dag.planner import current_snapshot
 from fieldvault.pipeline.dag.recipe import table_files
 from fieldvault.pipeline.embed import model_identity
 from fieldvault.pipeline.parse.tables import load_tables
@@ -16,6 +15,7 @@ from fieldvault.pipeline.sources.history import kept
 from fieldvault.pipeline.sources.history.forgetting import PURGE_OWED
 from fieldvault.pipeline.sources.roots import effective_sources
 from fieldvault.pipeline.store.archive import verify
+from fieldvault.pipeline.store.promotion import current_snapshot
 from fieldvault.schemas.store import Source, Store
 from fieldvault.serve.search.hybrid.federation import members
 from fieldvault.serve.search.semantic.models import ModelUnavailable, embedding_model
@@ -31,7 +31,7 @@ def check_sources(subject: Subject) -> Iterator[Finding]:
     if not sources:
         yield advice("No folder of notes is a source.", subject.run("index", "DIR"))
     before = inputs.last_seen(settings.store)
-    found = inputs.survey(settings, sources, before)
+    found = inputs.scan_sources(settings, sources, before)
     for source in sources:
         if source in found.missing:
             yield problem(f"{source.path} cannot be read.", _dropping(subject, source))

@@ -1,6 +1,5 @@
 """`vault worker`: help other processes' builds, through Luigi's central scheduler."""
 
-import os
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -19,7 +18,7 @@ _POLL_SECONDS = 0.1
 @pass_session
 def worker_command(session: Session, scheduler: str, idle: float | None) -> None:
     """Parse and embed for each `vault index --scheduler URL` on this store."""
-    from fieldvault.pipeline.dag import run, tasks
+    from fieldvault.pipeline.dag import run
     from fieldvault.pipeline.dag import scheduler as engine
     from fieldvault.pipeline.dag.plan import PLAN
 
@@ -32,17 +31,11 @@ def worker_command(session: Session, scheduler: str, idle: float | None) -> None
     joined: set[Path] = set()
     last_work = time.monotonic()
     while idle is None or time.monotonic() - last_work < idle:
-        for folder in {plan.parent for plan in store.root.glob(f"*/work-*/{PLAN}")} - joined:
+        folders = {plan.parent for plan in store.root.glob(f"*/work-*/{PLAN}")}
+        joined &= folders  # a name comes back when the same build is run again
+        for folder in folders - joined:
             joined.add(folder)
             with suppress(FileNotFoundError):  # that build has ended
-                if folder.parent == store.cache:
-                    share = [*run.shared_shards(folder)]
-                else:
-                    share = [
-                        task
-                        for task in tasks.ParseAll(folder).batch_by_batch()
-                        if all(map(os.path.isdir, task.roots))
-                    ]
-                engine.run_shared(scheduler, share, workers=1)
+                engine.run_shared(scheduler, run.shared_tasks(folder), workers=1)
             last_work = time.monotonic()
         time.sleep(_POLL_SECONDS)
