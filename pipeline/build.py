@@ -13,7 +13,7 @@ from fieldvault.pipeline.dag.plan import Plan, Target, in_batches, make_plan
 from fieldvault.pipeline.dag.recipe import recipe_digest
 from fieldvault.pipeline.embed.download import model_at_hand
 from fieldvault.pipeline.report import BuildResult, Outcome, result_of
-from fieldvault.pipeline.sources import history, kept_documents, takeover
+from fieldvault.pipeline.sources import command_vault, history, kept_documents
 from fieldvault.pipeline.sources import inputs as scanning
 from fieldvault.pipeline.sources.roots import effective_sources
 from fieldvault.pipeline.store import promotion, retention
@@ -99,7 +99,7 @@ def _if_unchanged(settings: Settings, request: Request) -> BuildResult | None:
     if current is None or store.read_pointer().held or history.is_stale(store):
         return None
     sources = effective_sources(settings, request.folders)
-    if sources != store.sources() or takeover.old_database(settings):
+    if sources != store.sources() or command_vault.old_database(settings):
         return None
     before = scanning.last_seen(store)
     found = scanning.scan_sources(settings, sources, before)
@@ -122,8 +122,8 @@ def _attempt(settings: Settings, request: Request) -> BuildResult:
     found = scanning.scan_sources(settings, sources, before)
     scanning.keep_unavailable(store, found, before)
     taken_over = None
-    if takeover.old_database(settings):
-        taken_over = takeover.take_over(
+    if command_vault.old_database(settings):
+        taken_over = command_vault.import_database(
             settings, found.hashes, [Path(root) for root in found.files]
         )
     history.refresh(settings)

@@ -6,5 +6,5 @@ from fieldvault.schemas.store import Store
 
 
 def file_paths(store: Store) -> Path:
-    """JSON: the path of each history file, by the name that it has in a snapshot."""
+    """Return the JSON file with the path of each history file, by its name in a snapshot."""
     return store.state / "history-files.json"

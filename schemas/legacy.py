@@ -8,13 +8,13 @@ from fieldvault.schemas.store import Store, data_folder, read_json
 _OLD_DEFAULT = "~/.local/share/command-vault/vault.db"
 
 
-def takeover_record(store: Store) -> Path:
-    """JSON: the databases already taken over. It is kept data, or cleared history would return."""
+def imported_databases(store: Store) -> Path:
+    """Return the JSON file that lists them. It is kept data, or cleared history would return."""
     return store.kept / "taken-over.json"
 
 
 def old_database(settings: Settings) -> Path | None:
-    """The file that the next build will take over, if there is one."""
+    """Return the file that the next build will import, if there is one."""
     file = settings.database
     if file is None:
         # A store made for one project, or for a trial, is not the old database's successor.
@@ -25,4 +25,4 @@ def old_database(settings: Settings) -> Path | None:
         file = absolute(_OLD_DEFAULT)
     if not file.is_file() or not file.stat().st_size:
         return None
-    return None if str(file) in read_json(takeover_record(settings.store), []) else file
+    return None if str(file) in read_json(imported_databases(settings.store), []) else file

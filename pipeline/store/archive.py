@@ -13,7 +13,7 @@ import apsw
 from fieldvault.core.durable import durable_write, private_folder
 from fieldvault.core.errors import BadInput, NewerFormat, VaultError
 from fieldvault.pipeline.gate.integrity import faults_of
-from fieldvault.pipeline.sources.history.inheriting import adopt
+from fieldvault.pipeline.sources.history.totals import adopt
 from fieldvault.pipeline.store import promotion, retention
 from fieldvault.pipeline.store.lock import build_lock
 from fieldvault.schemas.settings import Settings

@@ -42,7 +42,7 @@ def refresh(settings: Settings) -> None:
 
 
 def digest(settings: Settings) -> str:
-    """Of what a snapshot would hold of history; empty if nothing."""
+    """Return a digest of the history that a snapshot would hold; empty if there is none."""
     if not kept.exists(settings.store):
         return ""
     with kept.opened(settings) as history:

@@ -18,7 +18,7 @@ from fieldvault.pipeline import embed
 from fieldvault.pipeline.build import build, republish
 from fieldvault.pipeline.gate import CHECKS, NEVER_FORCED
 from fieldvault.pipeline.sources.history import kept, refresh
-from fieldvault.pipeline.sources.history.discovery import named_file
+from fieldvault.pipeline.sources.history.indexing import named_file
 from fieldvault.pipeline.sources.history.kept import RUNS_COLUMNS, KeptHistory, runs_from
 from fieldvault.pipeline.sources.history.runs import Runs, pack, unpack
 from fieldvault.pipeline.store.lock import build_lock
@@ -69,7 +69,7 @@ def clear_history(
 def _clear(
     history: KeptHistory, store: Store, latest: int | None, paths: set[str] | None
 ) -> tuple[int, int]:
-    """Returns how many commands were cleared, and how many of them another file still has."""
+    """Delete the chosen commands. Return their number, and how many another file still has."""
     files = [file for file in history.files() if paths is None or file.path in paths]
     chosen = f"file IN ({', '.join(str(file.number) for file in files)})"
     if latest is not None:
@@ -91,12 +91,9 @@ def _clear(
     embed.forget(store, texts)
     history.delete(rowids)
     for file in files:
-        history.save(
-            file._replace(
-                cleared_times=pack(sorted(times[file.number].union(unpack(file.cleared_times)))),
-                undated_cleared=file.undated_cleared or file.number in had_undated,
-            )
-        )
+        cleared = pack(sorted(times[file.number].union(unpack(file.cleared_times))))
+        undated = file.undated_cleared or file.number in had_undated
+        history.save(file._replace(cleared_times=cleared, undated_cleared=undated))
     return len(ids), len(ids & history.ids())
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from fieldvault.core.startup import CollectorPaused
+from fieldvault.pipeline.sources.history.checksums import ANCHOR, already_read, checksums_of
 from fieldvault.pipeline.sources.history.formats import read_history
 from fieldvault.pipeline.sources.history.formats.entry import Entry
 from fieldvault.pipeline.sources.history.kept import (
@@ -19,7 +20,6 @@ from fieldvault.pipeline.sources.history.kept import (
     stamp_of,
 )
 from fieldvault.pipeline.sources.history.runs import Runs, unpack
-from fieldvault.pipeline.sources.history.trail import ANCHOR, already_read, trail_of
 
 MAX_COMMAND_CHARACTERS = 1_000_000
 _SHORT = 5  # Command Vault reports trivial commands under this length apart
@@ -52,8 +52,7 @@ def import_file(
     afresh: bool = False,
     new_only: bool = False,
 ) -> Tally:
-    """`afresh` sets aside an earlier `since` and what was cleared. With `new_only`, a file that
-    has only grown is counted from where it ended."""
+    """Add the file's runs that are not kept yet. `afresh` undoes an earlier `since` or clear."""
     stamp = stamp_of(str(path))  # before reading, so that a write meanwhile is seen next time
     shell, found = read_history(path)
     entries = list(found)
@@ -62,14 +61,14 @@ def import_file(
         file = file._replace(since=None, cleared_times="", undated_cleared=False)
     if since is not None:
         file = file._replace(since=since)
-    trail = trail_of(entries)
-    known = already_read(file.trail, trail)
+    checksums = checksums_of(entries)
+    known = already_read(file.checksums, checksums)
     tail_only = (
         new_only
         and file.since is None
         and file.rules == kept.rules.digest
-        and len(file.trail) >= ANCHOR
-        and trail.startswith(file.trail)
+        and len(file.checksums) >= ANCHOR
+        and checksums.startswith(file.checksums)
     )
     for position, mask in kept.rules.key_lines(file.path, (one.command for one in entries)).items():
         entries[position] = entries[position]._replace(command=mask)
@@ -82,7 +81,8 @@ def import_file(
     masked = _redact(times, file, kept)
     kept.write(_changed_rows(kept, file, times, masked, _appended if tail_only else _reread, tally))
     # A file caught empty in the middle of a rewrite must not cost the place.
-    kept.save(file._replace(stamp=stamp, rules=kept.rules.digest, trail=trail or file.trail))
+    checksums = checksums or file.checksums
+    kept.save(file._replace(stamp=stamp, rules=kept.rules.digest, checksums=checksums))
     return tally
 
 

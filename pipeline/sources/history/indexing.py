@@ -2,26 +2,27 @@
 
 import json
 import os
+import re
 import time
 from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 from fieldvault.core.dates import epoch_of
 from fieldvault.core.errors import BadInput
 from fieldvault.pipeline.build import build
 from fieldvault.pipeline.sources.history import digest, kept
-from fieldvault.pipeline.sources.history.discovery import history_files, named_file
 from fieldvault.pipeline.sources.history.formats import require_file
 from fieldvault.pipeline.sources.history.importing import Tally, import_file
 from fieldvault.pipeline.store.lock import build_lock
 from fieldvault.pipeline.store.promotion import current_snapshot
-from fieldvault.schemas.settings import Settings
+from fieldvault.schemas.environment import variable
+from fieldvault.schemas.settings import Settings, absolute
 from fieldvault.serve.snapshot.reader import Vault
 
 
 def index_history(settings: Settings, path: str | None, since: str | None = None) -> dict[str, Any]:
-    """A file that is named is read whole, with what was cleared from it. With no path, the user's
-    files are found, and what was cleared stays out. All are imported, or none."""
+    """Import one file, or all that are found, and build. Only naming a file undoes a clear."""
     started = time.monotonic()
     earliest = epoch_of(since, "since")
     files = history_files(settings) if path is None else [require_file(named_file(path))]
@@ -47,7 +48,7 @@ def index_history(settings: Settings, path: str | None, since: str | None = None
 
 
 def has_vectors(settings: Settings) -> bool:
-    """If so, a build keeps them up. The long first embedding is left to `vault index`."""
+    """Return whether the served snapshot is embedded. Only `vault index` starts that."""
     current = current_snapshot(settings.store)
     return bool(current and current.manifest["model"])
 
@@ -78,3 +79,39 @@ def _tools_among(settings: Settings, ids: list[int]) -> int:
             (json.dumps(ids),),
         ).get
     return tools
+
+
+def named_file(written: str) -> Path:
+    """Return the absolute path of a history file as the user wrote it."""
+    if not written.strip() or re.search("[\0\ud800-\udfff]", written):
+        raise BadInput(
+            f"The path {written[:200]!a} is empty or is not text.", hint="Nothing was changed."
+        )
+    return absolute(written)
+
+
+def history_files(settings: Settings) -> list[Path]:
+    """Return the usual files that exist, and the files among the settings' sources."""
+    home = Path.home()
+    zsh = Path(variable("ZDOTDIR") or home)
+    # These programs use the XDG folder on macOS too.
+    data = Path(variable("XDG_DATA_HOME") or home / ".local" / "share")
+    state = Path(variable("XDG_STATE_HOME") or home / ".local" / "state")
+    roaming = Path(variable("APPDATA") or home / "AppData" / "Roaming")
+    candidates = [
+        *(settings.path(source["path"]) for source in settings.values["sources"]),
+        Path(variable("HISTFILE") or home),
+        *(
+            folder / name
+            for folder in (zsh, home)
+            for name in (".zsh_history", ".histfile", ".zhistory")
+        ),
+        state / "zsh" / "history",
+        home / ".bash_history",
+        state / "bash" / "history",
+        *sorted((data / "fish").glob("*_history")),
+        *sorted((data / "powershell" / "PSReadLine").glob("*_history.txt")),
+        *sorted((roaming / "Microsoft/Windows/PowerShell/PSReadLine").glob("*_history.txt")),
+        data / "atuin" / "history.db",
+    ]
+    return [path for path in dict.fromkeys(map(absolute, candidates)) if os.path.isfile(path)]

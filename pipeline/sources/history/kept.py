@@ -56,12 +56,12 @@ class File(NamedTuple):
     rules: str = ""  # under which it was last read
     since: int | None = None
     undated_cleared: bool = False
-    trail: str = ""
+    checksums: str = ""
     cleared_times: str = ""  # the seconds of cleared runs, by which they are passed over
 
 
 def stamp_of(path: str) -> str:
-    """Changes when the file does. atuin's new rows are in the log beside it."""
+    """Return a text that changes when the file does, or the log that holds atuin's new rows."""
     parts = []
     for name in (path, f"{path}-wal"):
         try:
@@ -78,7 +78,7 @@ def history_id(text: str) -> int:
 
 
 def runs_from(times: str, *counts: Any) -> Runs:
-    """From the RUNS_COLUMNS of a row."""
+    """Unpack the RUNS_COLUMNS of a row."""
     return Runs(unpack(times), *counts)
 
 
@@ -112,7 +112,7 @@ def connected(store: Store) -> Iterator[apsw.Connection]:
 
 @contextmanager
 def opened(settings: Settings) -> Iterator["KeptHistory"]:
-    """One transaction, in which kept history is seen through the current rules."""
+    """Open kept history in one transaction, with the current rules applied."""
     with connected(settings.store) as db:
         kept = KeptHistory(db, Rules(settings))
         with db:
@@ -124,7 +124,7 @@ def opened(settings: Settings) -> Iterator["KeptHistory"]:
 
 
 def _publish_paths(db: apsw.Connection, store: Store) -> None:
-    """For readers, who never open kept history."""
+    """Write the files' paths for readers, who never open kept history."""
     from fieldvault.schemas.history import file_paths
 
     paths = dict(db.execute("SELECT name, path FROM files"))
@@ -164,7 +164,7 @@ class KeptHistory:
         self.db.execute(f"REPLACE INTO files VALUES ({', '.join('?' * len(file))})", file)
 
     def write(self, rows: Iterable[tuple[int | None, int, int, str, Runs]]) -> None:
-        """Each is a rowid to replace or None, an id, a file's number, a text and its runs."""
+        """Store rows, each a rowid to replace or None, an id, a file, a text and its runs."""
         before = self.db.total_changes()
         self.db.executemany(
             f"REPLACE INTO commands (rowid, id, file, text, count, first, last, {RUNS_COLUMNS})"
@@ -240,7 +240,7 @@ class KeptHistory:
         )
 
     def content_digest(self) -> str:
-        """Of all that a snapshot takes from here; empty if that is nothing."""
+        """Return a digest of all that a snapshot takes from here; empty if that is nothing."""
         rows = self.db.execute(
             "SELECT group_concat(concat_ws(',', id, file, count, first, last, shown IS NULL))"
             " FROM (SELECT * FROM commands WHERE shown IS NOT '' ORDER BY id, file, text)"

@@ -20,23 +20,16 @@ class Runs(NamedTuple):
             return (count, self.times[0], self.times[-1]) if self.times else (count, None, None)
         since = sum(time > self.inherited_last for time in self.times) if self.inherited_last else 0
         dates = _known(*self.times, self.inherited_first, self.inherited_last)
-        return (
-            max(count, self.inherited + since),
-            min(dates, default=None),
-            max(dates, default=None),
-        )
+        count = max(count, self.inherited + since)
+        return count, min(dates, default=None), max(dates, default=None)
 
     def plus(self, other: "Runs") -> "Runs":
-        """Both, when they are different runs."""
-        return self._joined(
-            other,
-            sorted([*self.times, *other.times]),
-            self.undated + other.undated,
-            self.inherited + other.inherited,
-        )
+        """Add up different runs."""
+        times, undated = sorted([*self.times, *other.times]), self.undated + other.undated
+        return self._joined(other, times, undated, self.inherited + other.inherited)
 
     def union(self, other: "Runs") -> "Runs":
-        """Both, when they are two views of the same runs."""
+        """Merge two views of the same runs."""
         times = self.times
         if times != other.times:
             times = sorted((Counter(self.times) | Counter(other.times)).elements())

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from fieldvault.core.errors import BadInput, NewerFormat
 from fieldvault.pipeline.sources import history
 from fieldvault.pipeline.sources.history import importing
+from fieldvault.pipeline.sources.history.checksums import already_read, checksums_of
 from fieldvault.pipeline.sources.history.formats.entry import Entry
 from fieldvault.pipeline.sources.history.indexing import index_history
-from fieldvault.pipeline.sources.history.trail import already_read, trail_of
 from fieldvault.serve.tools.history import history_stats
 from tests.pipeline.history.helpers import EPOCH, Shell, decoded, lines, zsh
 from tests.support import Workspace
@@ -211,7 +211,7 @@ def test_kept_history_of_a_later_release_is_refused_untouched(shell):
 @given(st.integers(0, 200), st.sets(st.integers(0, 199)), st.integers(0, 50), st.integers(0, 99))
 def test_no_old_entry_is_taken_for_new_whatever_a_shell_drops(trimmed, erased, added, seed):
     def trail(numbers):
-        return trail_of(Entry(f"make {seed} {n * n}", None, False) for n in numbers)
+        return checksums_of(Entry(f"make {seed} {n * n}", None, False) for n in numbers)
 
     left = [n for n in range(trimmed, 200) if n not in erased]
     known = already_read(trail(range(200)), trail([*left, *range(200, 200 + added)]))

@@ -10,7 +10,7 @@ import pytest
 
 from fieldvault.core.durable import write_json
 from fieldvault.pipeline.sources.history import forgetting
-from fieldvault.schemas.legacy import takeover_record
+from fieldvault.schemas.legacy import imported_databases
 
 pytestmark = pytest.mark.usefixtures("bare_path")
 
@@ -209,7 +209,7 @@ def test_leftovers_of_the_three_tools_are_listed(built, faults, home, bare_path)
     Path("vault/.vault-cache").mkdir(parents=True)
     Path("vault/.vault-cache/embeddings-v2.db").touch()
     (home / "old.db").touch()
-    write_json(takeover_record(built.settings.store), [str(home / "old.db")])
+    write_json(imported_databases(built.settings.store), [str(home / "old.db")])
     program, cache, database = (found["message"] for found in faults("leftovers"))
     assert str(bare_path / "vaultmcp") in program
     assert "embeddings-v2.db" in cache

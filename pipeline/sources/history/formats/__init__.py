@@ -51,9 +51,7 @@ def parse_history(data: bytes, name: str = "") -> tuple[str, Iterator[Entry]]:
     data = data.replace(b"\r\n", b"\n") if b"\n" in data else data.replace(b"\r", b"\n")
     if b"\0" in data:
         data = _HOLE.sub(b"\0\n", data)
-    sample = data
-    if len(data) > 2 * _SAMPLE_BYTES:
-        sample = data[:_SAMPLE_BYTES] + b"\n" + data[-_SAMPLE_BYTES:]
+    sample = data[:_SAMPLE_BYTES] + b"\n" + data[_SAMPLE_BYTES:][-_SAMPLE_BYTES:]
     if len(_NOT_TEXT.findall(sample.replace(b"\0", b"").decode("latin-1"))) > 20 + len(sample) / 20:
         raise BadInput(
             f"{name} is not a shell's history: it holds binary data.",

@@ -14,7 +14,7 @@ _BUSY_MILLISECONDS = 5000
 
 
 def read(path: Path) -> Iterator[Entry]:
-    """In the order of arrival. Read in place: a copy would miss the rows still in the log."""
+    """Yield the rows in order of arrival. A copy of the file would miss those still in its log."""
     try:
         with closing(apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READONLY)) as db:
             db.set_busy_timeout(_BUSY_MILLISECONDS)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from importlib.metadata import distributions
 
 from fieldvault.cli.doctor.finding import Finding, Subject, advice, ok, problem
-from fieldvault.schemas.legacy import old_database, takeover_record
+from fieldvault.schemas.legacy import imported_databases, old_database
 from fieldvault.schemas.settings import Settings
 from fieldvault.schemas.store import NOTES_STORE, read_json
 from fieldvault.serve.picker.script import is_ours
@@ -47,7 +47,7 @@ def _caches(subject: Subject) -> Iterator[Finding]:
 def _databases(subject: Subject, settings: Settings) -> Iterator[Finding]:
     if waiting := old_database(settings):
         yield advice(f"Command Vault's {waiting} is not taken over yet.", subject.run("index"))
-    for file in filter(os.path.isfile, read_json(takeover_record(settings.store), [])):
+    for file in filter(os.path.isfile, read_json(imported_databases(settings.store), [])):
         yield advice(
             f"Command Vault's {file} is taken over, and still holds history unredacted.",
             "Delete it once you are sure that you will not go back.",

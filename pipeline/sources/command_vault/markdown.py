@@ -4,7 +4,7 @@ import re
 from functools import reduce
 from itertools import groupby
 
-from fieldvault.pipeline.sources.takeover.database import Row
+from fieldvault.pipeline.sources.command_vault.database import Row
 
 _UNNAMED = "Introduction"
 _OVERLAP = 200  # characters that a chunk repeats of the one before, less any space trimmed
@@ -13,6 +13,7 @@ _PROMPTS = {"bash": "$ ", "powershell": "PS> ", "cmd": "C:\\> "}
 
 
 def markdown_of(chunks: list[Row], commands: list[Row], scripts: list[Row]) -> str:
+    """Return Markdown that holds every chunk, command and script, in its section."""
     ordered = sorted(chunks, key=lambda chunk: chunk["chunk_index"])
     sections = [
         (name, [reduce(_joined, (chunk["content"] for chunk in group))])

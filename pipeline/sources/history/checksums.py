@@ -1,7 +1,7 @@
 """Where the entries already read end, in a file that its shell trims and rewrites.
 
 A byte offset does not survive a rewrite, and a digest of the text would let anyone test guesses at
-a secret. A trail keeps four bits for each entry: a run of them finds a place, one tells nothing.
+a secret. So each entry leaves a four-bit checksum: many find a place, and one tells nothing.
 """
 
 from collections.abc import Iterable
@@ -14,13 +14,13 @@ _ANCHORS_TRIED = 200
 _AGREEMENT_AFTER_AN_EDIT = 3
 
 
-def trail_of(entries: Iterable[Entry]) -> str:
+def checksums_of(entries: Iterable[Entry]) -> str:
     checks = (crc32(command.encode(), time or 0) for command, time, _ in entries)
     return "".join(["0123456789abcdef"[check & 15] for check in checks])
 
 
 def already_read(before: str, now: str) -> int:
-    """How many entries at the start of `now` were in `before`.
+    """Return how many entries at the start of `now` were in `before`.
 
     Shells drop entries, from the front or as duplicates, and add them only at the end.
     """

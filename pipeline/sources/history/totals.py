@@ -19,8 +19,8 @@ class Total(NamedTuple):
     last: int | None
 
 
-def inherit(settings: Settings, totals: Iterable[Total]) -> int:
-    """Keep them, redacted, and count the commands. Doing it twice adds nothing."""
+def keep_totals(settings: Settings, totals: Iterable[Total]) -> int:
+    """Add totals to kept history, redacted, and count the commands. A repeat adds nothing."""
     by_file: dict[str, list[Total]] = defaultdict(list)
     for total in totals:
         by_file[total.file].append(total)
@@ -45,7 +45,7 @@ def inherit(settings: Settings, totals: Iterable[Total]) -> int:
 
 
 def adopt(settings: Settings, snapshot: Snapshot) -> None:
-    """A store with no history of its own keeps an imported snapshot's, or a build would drop it."""
+    """Keep an imported snapshot's history if the store has none, or a build would drop it."""
     if not kept.exists(settings.store):
         query = "SELECT source, shell, text, occurrences, first_seen, last_seen FROM history"
-        inherit(settings, (Total(*row) for row in snapshot.db.execute(f"{query} ORDER BY id")))
+        keep_totals(settings, (Total(*row) for row in snapshot.db.execute(f"{query} ORDER BY id")))

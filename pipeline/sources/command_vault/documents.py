@@ -2,16 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from hashlib import sha256
 from itertools import takewhile
 from pathlib import Path, PurePath
 
 from fieldvault.core.text import decode
 from fieldvault.guard.detect import detector_for
+from fieldvault.pipeline.sources.command_vault.database import OldDatabase, Row
+from fieldvault.pipeline.sources.command_vault.markdown import markdown_of
 from fieldvault.pipeline.sources.kept_documents import KeptDocument
 from fieldvault.pipeline.sources.roots import reading_of
-from fieldvault.pipeline.sources.takeover.database import OldDatabase, Row
-from fieldvault.pipeline.sources.takeover.markdown import markdown_of
 from fieldvault.schemas.records import WRITEUP_TYPES
 from fieldvault.schemas.settings import Settings, absolute
 from fieldvault.schemas.store import Source
@@ -22,6 +23,7 @@ _MAX_FILE_BYTES = 20_000_000  # of a larger file, the database's rows are kept i
 def documents_to_keep(
     old: OldDatabase, settings: Settings, hashes_on_disk: Collection[str], roots: list[Path]
 ) -> Iterator[KeptDocument]:
+    """Yield each writeup that the scan did not find: from its file, or else from its rows."""
     redact = detector_for(settings).redact
     writeups = list(old.rows("writeups"))
     folders = zip(*(PurePath(row["filepath"]).parent.parts for row in writeups), strict=False)
@@ -69,11 +71,10 @@ def _from_rows(
         if digest not in known:
             known.add(digest)
             names = [tag_names[tag["tag_id"]] for tag in tags if tag["tag_id"] in tag_names]
+            type_ = row["writeup_type"]
             stated = {
                 "title": redact(row.get("title") or PurePath(row["filename"]).stem),
-                "writeup_type": row["writeup_type"]
-                if row["writeup_type"] in WRITEUP_TYPES
-                else "box",
+                "writeup_type": type_ if type_ in WRITEUP_TYPES else "box",
                 "challenge_type": row.get("challenge_type"),
                 "difficulty": row.get("difficulty"),
                 "tags": sorted(map(redact, names)),
@@ -91,16 +92,14 @@ def _holds_all(file: Path, pieces: list[str]) -> bool:
 
 
 def _content(file: Path) -> bytes | None:
-    try:
-        return (
-            file.read_bytes() if file.is_file() and file.stat().st_size <= _MAX_FILE_BYTES else None
-        )
-    except OSError:
-        return None
+    with suppress(OSError):
+        if file.is_file() and file.stat().st_size <= _MAX_FILE_BYTES:
+            return file.read_bytes()
+    return None
 
 
 def _parts(old: OldDatabase, writeups: set[int]) -> list[dict[int, list[Row]]]:
-    """The chunks, commands, scripts and tags of those writeups."""
+    """Return the chunks, commands, scripts and tags of those writeups."""
     parts = []
     for table in ("writeup_chunks", "commands", "scripts", "writeup_tags"):
         by_writeup: dict[int, list[Row]] = defaultdict(list)

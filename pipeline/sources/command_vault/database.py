@@ -1,5 +1,6 @@
 """Reading a Command Vault database of version 0 or 1, without changing a byte of it."""
 
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -9,7 +10,11 @@ from typing import Any
 
 import apsw
 
+from fieldvault.core.dates import epoch_of
 from fieldvault.core.errors import BadInput, NewerFormat
+from fieldvault.pipeline.sources.history.formats.entry import entry
+from fieldvault.pipeline.sources.history.totals import Total
+from fieldvault.schemas.settings import absolute
 
 Row = dict[str, Any]
 _NEWEST_VERSION = 1
@@ -23,7 +28,7 @@ class OldDatabase:
         self._db = db
 
     def rows(self, table: str) -> Iterator[Row]:
-        """Version 0 lacks some tables, which are then empty, and some columns."""
+        """Yield a table's rows by column name. A table that version 0 lacks is empty."""
         columns = self._db.execute("SELECT name FROM pragma_table_info(?)", (table,))
         names = [name for (name,) in columns]
         if not names:
@@ -38,6 +43,7 @@ class OldDatabase:
 
 @contextmanager
 def opened(path: Path) -> Iterator[OldDatabase]:
+    """Open the database in one read transaction, or raise BadInput with the cause."""
     with ExitStack() as stack:
         readable, flags = path, apsw.SQLITE_OPEN_READONLY
         if journals := [end for end in ("-journal", "-wal") if Path(f"{path}{end}").exists()]:
@@ -59,3 +65,29 @@ def opened(path: Path) -> Iterator[OldDatabase]:
             raise BadInput(
                 f"{path} cannot be read as a Command Vault database: {error}.", _HINT
             ) from None
+
+
+def history_totals(old: OldDatabase) -> Iterator[Total]:
+    """Yield the raw commands of its history, with their counts and dates."""
+    paths: dict[str, str] = {}
+    for row in old.rows("history_commands"):
+        typed = row.get("source_file") or str(old.path)
+        if typed not in paths:  # a relative one is from a folder that nobody recorded
+            paths[typed] = str(absolute(typed)) if os.path.isabs(typed) else typed
+        dates = [date for key in ("first_seen", "last_seen") if (date := _date(row.get(key)))]
+        if command := entry(row["raw_command"].encode()).command:
+            yield Total(
+                paths[typed],
+                row.get("shell_type") or "zsh",
+                command,
+                max(1, row.get("occurrence_count") or 1),
+                min(dates, default=None),
+                max(dates, default=None),
+            )
+
+
+def _date(written: object) -> int | None:
+    try:
+        return epoch_of(str(written), "date")
+    except BadInput:
+        return None

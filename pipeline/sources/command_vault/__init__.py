@@ -1,0 +1,34 @@
+"""Importing a Command Vault database: what cannot be parsed again becomes kept data."""
+
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from fieldvault.core.durable import write_json
+from fieldvault.schemas.legacy import imported_databases, old_database
+from fieldvault.schemas.settings import Settings
+from fieldvault.schemas.store import read_json
+
+__all__ = ["import_database", "old_database"]
+
+
+def import_database(
+    settings: Settings, hashes_on_disk: Collection[str], roots: Iterable[str | Path] = ()
+) -> dict[str, int]:
+    """Keep the database's history and the writeups that the scan did not find, and count them.
+
+    Each database is imported once, and only read. An import that is stopped starts over harmlessly.
+    """
+    if (database := old_database(settings)) is None:
+        return {}
+    from fieldvault.pipeline.sources.command_vault.database import history_totals, opened
+    from fieldvault.pipeline.sources.command_vault.documents import documents_to_keep
+    from fieldvault.pipeline.sources.history.totals import keep_totals
+    from fieldvault.pipeline.sources.kept_documents import keep
+
+    with opened(database) as old:
+        documents = list(documents_to_keep(old, settings, hashes_on_disk, [*map(Path, roots)]))
+        commands = keep_totals(settings, history_totals(old))
+    keep(settings.store, documents)
+    record = imported_databases(settings.store)
+    write_json(record, [*read_json(record, []), str(database)])
+    return {"documents": len(documents), "history": commands}
