@@ -1,0 +1,31 @@
+import ast
+import re
+import sys
+import tomllib
+from importlib.metadata import packages_distributions
+
+from tests.support import REPOSITORY
+
+FOLDERS = ("schemas", "guard", "serve", "pipeline", "author", "src")
+LOADED_BY_PATH = {"sqlite-zstd-build"}  # an SQLite extension, whose package is never imported
+
+
+def canonical(name):
+    return re.sub(r"[-_.]+", "-", name).lower()
+
+
+def imported_modules():
+    files = {file.resolve() for folder in FOLDERS for file in (REPOSITORY / folder).rglob("*.py")}
+    for node in (node for file in files for node in ast.walk(ast.parse(file.read_bytes()))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.partition(".")[0] for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield node.module.partition(".")[0]
+
+
+def test_the_declared_dependencies_are_the_imported_ones():
+    project = tomllib.loads((REPOSITORY / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    declared = {canonical(re.match(r"[\w.-]+", line)[0]) for line in project["dependencies"]}
+    providers = packages_distributions()
+    foreign = set(imported_modules()) - sys.stdlib_module_names - {"fieldvault"}
+    assert {canonical(providers[module][0]) for module in foreign} == declared - LOADED_BY_PATH
