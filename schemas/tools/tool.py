@@ -11,3 +11,6 @@ class Tool(NamedTuple):
     arguments: tuple[Field, ...] = ()
     result_keys: tuple[str, ...] = ()  # always present in the result, or in each of its elements
     profile: Literal["read", "write", "admin"] = "read"
+
+    def field(self, name: str) -> Field:
+        return next(field for field in self.arguments if field.name == name)

@@ -22,7 +22,7 @@ _BASE = (
 def run_fzf(
     options: Sequence[str], batches: Iterable[str], variables: Mapping[str, str] | None = None
 ) -> list[str]:
-    """The lines that it prints. It takes keys at once, while `batches` are still being written."""
+    """Return the lines that fzf prints. It takes keys while `batches` are still being written."""
     program = shutil.which("fzf")
     if program is None:
         raise VaultError("The picker needs fzf, which is not on the PATH.", INSTALL_HINT)

@@ -24,14 +24,14 @@ def _file(store: Store) -> Path:
 
 
 def last_values(store: Store) -> dict[str, list[str]]:
-    """By label, the latest first."""
+    """Return the values given for each label, the latest first."""
     with suppress(VaultError, OSError):  # a convenience, which the next answer starts afresh
         return dict(read_json(_file(store), {}))
     return {}
 
 
 def remember(settings: Settings, answers: Mapping[str, str], command: str) -> None:
-    """`command` has the answers in it, for a secret is often known only by where it stands."""
+    """Keep the harmless answers. They are judged in `command`, as place often marks a secret."""
     known = last_values(settings.store)
     fresh = {
         label: value

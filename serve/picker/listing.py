@@ -1,13 +1,20 @@
-"""The picker's list: `reference`, a tab, and the command on one line."""
+"""What the picker shows: a line for each command, and a preview of the one in focus."""
 
 from collections.abc import Iterator
+from datetime import datetime
 from itertools import islice
 
+import click
+
+from fieldvault.core.errors import NotFound
 from fieldvault.core.terminal import printable
 from fieldvault.serve.snapshot import Snapshot
+from fieldvault.serve.snapshot.references import parse_reference
 
 MAX_LISTED_CHARACTERS = 1000  # of a command; the whole of it reaches the prompt
 _BATCH = 2000
+_LINES_BEFORE = 6  # so that the command is in view without scrolling
+_MAX_LINES = 300
 _DIM, _PLAIN = "\x1b[2m", "\x1b[0m"
 
 # Commands that differ only in an address are one entry, and the most repeated come first.
@@ -25,6 +32,7 @@ FROM history ORDER BY last_seen DESC, id
 
 
 def batches(snapshot: Snapshot) -> Iterator[str]:
+    """Yield the list in pieces. A line is a reference, a tab, and the command."""
     for select in (_NOTES, _HISTORY):
         rows = snapshot.db.execute(select)
         while batch := "".join(
@@ -38,3 +46,54 @@ def one_line(text: str) -> str:
     if text.isprintable():
         return text
     return printable(text).replace("\n", " ↵ ").replace("\t", " ")
+
+
+def preview(snapshot: Snapshot, reference: str) -> str:
+    named = parse_reference(reference)
+    lines = (_of_history if named.kind == "history" else _of_note)(snapshot, named.id)
+    if not lines:
+        raise NotFound("The command is no longer indexed.")
+    return "\n".join(lines)
+
+
+def _of_note(snapshot: Snapshot, command_id: int) -> list[str]:
+    found = snapshot.db.execute(
+        "SELECT c.document, d.path, c.line, c.text, s.name, s.start, s.end FROM commands c"
+        " JOIN documents d ON d.row = c.document JOIN sections s USING (document, section)"
+        " WHERE c.id = ?",
+        (command_id,),
+    ).fetchone()
+    if found is None:
+        return []
+    document, path, line, command, heading, start, end = found
+    text = snapshot.text(document)
+    section = list(enumerate(text[start:end].decode().split("\n"), text.count(b"\n", 0, start) + 1))
+    shown = [(number, words) for number, words in section if number >= line - _LINES_BEFORE]
+    own = range(line, line + command.count("\n") + 1)
+    return [
+        f"{_styled(f'{path}:{line}', 'cyan')}  {_styled(heading)}",
+        *(
+            _styled(words, "green") if number in own else printable(words)
+            for number, words in shown[:_MAX_LINES]
+        ),
+    ]
+
+
+def _of_history(snapshot: Snapshot, history_id: int) -> list[str]:
+    found = snapshot.db.execute(
+        "SELECT text, source, occurrences, last_seen FROM history WHERE id = ?", (history_id,)
+    ).fetchone()
+    if found is None:
+        return []
+    command, source, runs, last_seen = found
+    facts = "run once" if runs == 1 else f"run {runs:,} times"
+    if last_seen is not None:
+        facts += f", last on {datetime.fromtimestamp(last_seen):%Y-%m-%d at %H:%M}"
+    return [
+        f"{_styled(source, 'cyan')}  {facts}",
+        *(_styled(words, "green") for words in command.split("\n")[:_MAX_LINES]),
+    ]
+
+
+def _styled(text: str, colour: str | None = None) -> str:
+    return click.style(printable(text), fg=colour, bold=True)

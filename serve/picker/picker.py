@@ -32,7 +32,7 @@ _THIS_MACHINE = ("127.0.0.1", "0.0.0.0")
 
 
 def pick(vault: Vault, query: str) -> str:
-    """Raises click.Abort if the user backs out."""
+    """Return the command that the user chooses and fills in, or raise click.Abort."""
     snapshot = vault.snapshot()
     chosen = run_fzf(
         [*_CHOOSING, f"--query={listing.one_line(' '.join(query.split()))}"],

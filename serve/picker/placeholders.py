@@ -26,7 +26,7 @@ class Blank(NamedTuple):
 
 
 def blanks_of(text: str, template: str) -> list[Blank]:
-    """In order. One value in several places is one blank; each mask may hide another secret."""
+    """Return the blanks in order. A repeated value is one blank, but each mask is its own."""
     if len(text) > MAX_CHARACTERS:
         return []
     blanks: dict[object, Blank] = {}
@@ -69,7 +69,7 @@ def _written(text: str) -> dict[tuple[int, int], str]:
 
 
 def filled(text: str, blanks: list[Blank], answers: Mapping[str, str], *, quote: bool) -> str:
-    """A blank without an answer stays as it is."""
+    """Return the command with its answers put in. A blank without one stays as it is."""
     places = sorted((span, blank) for blank in blanks for span in blank.spans)
     for (start, end), blank in reversed(places):
         if value := answers.get(blank.label):

@@ -1,10 +1,13 @@
-"""Which tools a server offers. Each area's operations are imported only if they are wanted."""
+"""The table of operations, by area. An area is imported only when one of its tools is wanted."""
 
-import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from importlib import import_module
+from typing import Any
 
 from fieldvault.core.errors import BadInput
+from fieldvault.schemas.environment import is_on, variable
+from fieldvault.schemas.tools.tool import Tool
+from fieldvault.serve.snapshot.reader import Vault
 from fieldvault.serve.tools.operation import Operation
 
 _READING_AREAS = {
@@ -22,8 +25,15 @@ def _operations(*modules: str) -> list[Operation]:
     return [op for module in modules for op in import_module(f"fieldvault.{module}").OPERATIONS]
 
 
+def call(tool: Tool, vault: Vault, arguments: Mapping[str, Any]) -> Any:
+    """Check the arguments and answer one of the tools that read, as a server would."""
+    modules = (module for area in _READING_AREAS.values() for module in area)
+    operations = (operation for module in modules for operation in _operations(module))
+    return next(each for each in operations if each.tool is tool)(vault, arguments)
+
+
 def reading(names: Iterable[str]) -> list[Operation]:
-    """`names` are of sets or of single tools."""
+    """Return the operations of these sets or single tools, each once."""
     chosen = [operation for name in names for operation in _named(name)]
     return list({operation.tool.name: operation for operation in chosen}.values())
 
@@ -49,10 +59,10 @@ def writing() -> list[Operation]:
 
 
 def administering() -> list[Operation]:
-    """None, unless the environment allows them."""
-    is_allowed = os.environ.get("VAULT_ALLOW_ADMIN") == "1" and not is_read_only()
+    """Return the operations that change the store, if the environment allows them."""
+    is_allowed = variable("VAULT_ALLOW_ADMIN") == "1" and not is_read_only()
     return _operations("pipeline.operations") if is_allowed else []
 
 
 def is_read_only() -> bool:
-    return os.environ.get("VAULT_READONLY", "").lower() in ("1", "true", "yes")
+    return is_on("VAULT_READONLY")

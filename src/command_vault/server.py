@@ -1,8 +1,9 @@
 """`command-vault` and `python -m command_vault.server`, as existing client settings name them."""
 
-import click
+import sys
 
-from fieldvault.cli.base import Command, Session, pass_session, run
+from fieldvault.cli.base import HELP_OPTIONS, Session, command
+from fieldvault.cli.runner import run
 from fieldvault.serve.tools import toolsets
 
 _INTERFACE_VERSION = "0.9.1"  # the release of Command Vault whose tools these are
@@ -14,10 +15,7 @@ _INSTRUCTIONS = (
 )
 
 
-@click.command(
-    "command-vault", cls=Command, context_settings={"help_option_names": ["-h", "--help"]}
-)
-@pass_session
+@command("command-vault", json=False, context_settings=HELP_OPTIONS)
 def server_command(session: Session, /) -> None:
     """Serve Command Vault's tools over stdio. VAULT_ALLOW_ADMIN=1 adds the four that write."""
     from fieldvault.serve.mcp.server import Profile, serve_stdio
@@ -28,7 +26,7 @@ def server_command(session: Session, /) -> None:
 
 
 def main() -> None:
-    run(server_command)
+    sys.exit(run(server_command, {}))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""`vault`, `fieldvault` and `python -m fieldvault`: the start, which is most of a search's time."""
+"""`vault`, `fieldvault` and `python -m fieldvault`."""
 
 import sys
 
@@ -6,18 +6,15 @@ from fieldvault.core.startup import Importing
 
 
 def main() -> None:
-    if sys.argv[1:2] == ["secret"]:  # a script may swap it for `vaultmcp`
+    if sys.argv[1:2] == ["secret"]:  # its hooks must start as quickly as `vaultmcp`'s
         from fieldvault.compat import vaultmcp
 
         sys.exit(vaultmcp.run("vault secret", sys.argv[2:]))
     try:
         with Importing():
-            # The usual refresh has nothing to parse, and click would be a fifth of its time.
-            if sys.argv[1:] == ["index"]:
-                from fieldvault.cli.store.building import main as program
-            else:
-                from fieldvault.cli.main import main as program
-        program()
+            from fieldvault.cli import main as program
+            from fieldvault.compat.conventions import CONVENTIONS
+        program.main(CONVENTIONS)
     except KeyboardInterrupt:  # where click is not there to catch it
         sys.exit(130)
 

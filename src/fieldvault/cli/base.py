@@ -1,14 +1,12 @@
-"""What every command shares: global options, lazy loading and option prefixes."""
+"""What every command shares: the session, `--json`, lazy loading and option prefixes."""
 
-import sys
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from importlib import import_module
-from typing import Any, NoReturn
+from typing import Any
 
 import click
 
-from fieldvault.cli.console import as_program
 from fieldvault.core.errors import BadInput
 from fieldvault.core.startup import Importing
 from fieldvault.schemas.settings import Settings, load_settings
@@ -21,6 +19,7 @@ class Session:
     def __init__(self) -> None:
         self.json = False
         self.location: dict[str, str | None] = {}  # arguments of load_settings
+        self.groups: list[str] = []  # the names on the way to the command
 
     @cached_property
     def settings(self) -> Settings:
@@ -31,6 +30,8 @@ class Session:
         return Vault(self.settings)
 
 
+HELP_OPTIONS = {"help_option_names": ["-h", "--help"]}
+Callback = Callable[..., None]
 pass_session = click.make_pass_decorator(Session, ensure=True)
 
 
@@ -44,7 +45,7 @@ json_option = click.option(
 
 
 def words_argument(name: str, *, required: bool) -> Callable[..., Any]:
-    """Several words need no quotes."""
+    """Return an argument that joins its words, so that they need no quotes."""
     return click.argument(
         name, nargs=-1, required=required, callback=lambda _, __, words: " ".join(words)
     )
@@ -120,49 +121,64 @@ def _is_glued(word: str, options: Mapping[str, click.Option]) -> bool:
 
 
 class Group(Command, click.Group):
-    """Imports a subcommand only when it runs: `lazy` maps its name to `module:attribute`."""
+    """Imports a subcommand only when it runs.
 
-    command_class = Command
-    group_class = type
+    `lazy` maps a module of this package to its commands, each defined there as `NAME_command`.
+    With `sections`, the help lists only the commands that they name.
+    """
 
-    def __init__(self, *args: Any, lazy: Mapping[str, str] | None = None, **kwargs: Any) -> None:
-        kwargs.setdefault("context_settings", {"help_option_names": ["-h", "--help"]})
-        super().__init__(*args, **kwargs)
-        self.lazy = lazy or {}
+    def __init__(
+        self,
+        *args: Any,
+        lazy: Mapping[str, str] = {},
+        sections: Mapping[str, str] = {},
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(*args, context_settings=HELP_OPTIONS, **kwargs)
+        self.modules = {name: module for module, names in lazy.items() for name in names.split()}
+        self.sections = sections
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted({*self.commands, *self.lazy})
+        return sorted({*self.commands, *self.modules})
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.lazy:
+        if cmd_name not in self.modules:
             return super().get_command(ctx, cmd_name)
-        module, _, attribute = self.lazy[cmd_name].partition(":")
         with Importing():
-            command: click.Command = getattr(import_module(module), attribute)
-        return command
+            module = import_module(f"fieldvault.cli.{self.modules[cmd_name]}")
+        found: click.Command = getattr(module, f"{cmd_name.replace('-', '_')}_command")
+        return found
 
-    def invoke(self, ctx: click.Context) -> Any:
-        try:
-            return super().invoke(ctx)
-        except click.exceptions.NoArgsIsHelpError as bare:
-            _show_help(bare)
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        resolved = super().resolve_command(ctx, args)
+        ctx.ensure_object(Session).groups.append(args[0])
+        return resolved
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, " ".join(self.sections.values()).split() or self.list_commands(ctx)))
+        for title, names in (self.sections or {"Commands": ""}).items():
+            with formatter.section(title):
+                formatter.write_dl(
+                    (name.ljust(width), found.get_short_help_str(formatter.width - width - 6))
+                    for name in names.split() or self.list_commands(ctx)
+                    if (found := self.get_command(ctx, name))
+                )
 
 
-def _show_help(bare: click.exceptions.NoArgsIsHelpError) -> NoReturn:
-    click.echo(bare.format_message())
-    sys.exit(1)
+def command(
+    name: str,
+    group: click.Group | None = None,
+    *,
+    json: bool = True,
+    cls: type[Command] = Command,
+    **settings: Any,
+) -> Callable[[Callback], click.Command]:
+    """Declare a command that is given the session first and, unless told not to, takes --json."""
 
+    def decorate(callback: Callback) -> click.Command:
+        made = click.command(name, cls, **settings)(pass_session(callback))
+        if group:
+            group.add_command(made)
+        return json_option(made) if json else made
 
-def run(group: click.Command, usage_exit: int = 2) -> NoReturn:
-    session = Session()
-    with as_program(lambda: session.json):
-        try:
-            status = group.main(obj=session, standalone_mode=False)
-        except click.exceptions.NoArgsIsHelpError as bare:
-            _show_help(bare)
-        except click.ClickException as error:
-            error.show()
-            status = usage_exit if isinstance(error, click.UsageError) else error.exit_code
-        except click.Abort:
-            status = 130
-    sys.exit(status if isinstance(status, int) else 0)
+    return decorate

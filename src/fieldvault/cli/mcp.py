@@ -1,12 +1,11 @@
 """`vault mcp`: serve the vault to an assistant."""
 
-import os
-
 import click
 
 from fieldvault import __version__
 from fieldvault.cli.base import Group, Session, pass_session
 from fieldvault.core.errors import BadInput
+from fieldvault.schemas.environment import variable
 from fieldvault.serve.tools import toolsets
 
 _INSTRUCTIONS = (
@@ -21,7 +20,7 @@ _INSTRUCTIONS = (
     "mcp",
     cls=Group,
     invoke_without_command=True,
-    lazy={"install": "fieldvault.cli.mcp_install:install_command"},
+    lazy={"mcp_install": "install"},
 )
 @click.option(
     "--tools",
@@ -54,7 +53,7 @@ def mcp_command(
     port: int | None,
     allow_host: tuple[str, ...],
 ) -> None:
-    """Serve the vault to an assistant over the Model Context Protocol."""
+    """Serve your memory to an assistant, over MCP."""
     if click.get_current_context().invoked_subcommand:
         return
     if not http and (host is not None or port is not None or allow_host):
@@ -74,6 +73,6 @@ def mcp_command(
         return
     from fieldvault.serve.mcp.http import DEFAULT_PORT, TOKEN_VARIABLE, Listener, serve_http
 
-    token = os.environ.get(TOKEN_VARIABLE, "").strip()
+    token = variable(TOKEN_VARIABLE).strip()
     address = host or "127.0.0.1", DEFAULT_PORT if port is None else port
     serve_http(profile, session.vault, Listener(*address, token, allow_host))

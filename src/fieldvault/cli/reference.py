@@ -10,6 +10,7 @@ import click
 from fieldvault.cli import main
 from fieldvault.pipeline import operations as admin
 from fieldvault.schemas import settings
+from fieldvault.schemas.environment import VARIABLES
 from fieldvault.schemas.fields import Field
 from fieldvault.serve.tools import toolsets
 from fieldvault.serve.tools.operation import Operation
@@ -99,6 +100,8 @@ def render() -> str:
     blocks.append("## MCP tools\n")
     blocks += (block for operation in operations for block in _tool(operation))
     blocks += [_SETTINGS, _fields("Setting", settings.FIELDS)]
+    variables = ((f"`{name}`", meaning) for name, meaning in VARIABLES.items())
+    blocks += ["## Environment\n", _table(("Variable", "Meaning"), variables)]
     return "\n".join(filter(None, blocks))
 
 

@@ -9,7 +9,8 @@ def main() -> None:
 
         sys.exit(run_hook(sys.argv[2:]))
 
-    from fieldvault.cli.base import run
     from fieldvault.cli.notes.group import launcher_command
+    from fieldvault.cli.runner import run
+    from fieldvault.compat.conventions import CONVENTIONS
 
-    run(launcher_command, usage_exit=1)
+    sys.exit(run(launcher_command, CONVENTIONS))

@@ -1,4 +1,4 @@
-"""`vaultmcp` and `vault secret`, with VaultMCP's way of failing.
+"""`vaultmcp` and `vault secret`.
 
 `hook` and `get` run around every tool call, so they ask the agent before anything is imported.
 """
@@ -25,6 +25,8 @@ def run(program: str, arguments: list[str]) -> int:
             if (value := client.ask(client.folder_path(), "get", alias)) is not None:
                 sys.stdout.buffer.write(value)
                 return 0
-    from fieldvault.cli.secret.program import run_program
+    from fieldvault.cli import runner
+    from fieldvault.cli.secret import secret_command
+    from fieldvault.compat.conventions import CONVENTIONS
 
-    return run_program(program, arguments)
+    return runner.run(secret_command, CONVENTIONS, arguments, program)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from click.testing import CliRunner
 
 from fieldvault.assistants.programs import launcher_path
-from fieldvault.cli.secret.program import run_program
+from fieldvault.compat.vaultmcp import run as run_program
 from fieldvault.core.durable import private_folder
 from fieldvault.core.edits import edited
 from fieldvault.guard.detect import Detector

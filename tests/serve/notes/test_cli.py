@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
+from fieldvault import __main__ as main
 from fieldvault import __version__
-from fieldvault.cli import main
 from fieldvault.compat import claude_code_vault
 
 

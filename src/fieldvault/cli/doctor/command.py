@@ -1,14 +1,13 @@
 """`vault doctor`: what is wrong with this installation, and how to put each thing right."""
 
-import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import click
 
-from fieldvault.cli.base import Command, Session, json_option, pass_session
-from fieldvault.cli.console import print_json
+from fieldvault.cli.base import Session, command
+from fieldvault.cli.console import print_json, styled
 from fieldvault.cli.doctor import assistants, leftovers, shell, store
 from fieldvault.cli.doctor.finding import Finding, Level, Subject, problem
 from fieldvault.core.errors import VaultError
@@ -30,11 +29,9 @@ _CHECKS: tuple[tuple[str, Callable[[Subject], Iterable[Finding]]], ...] = (
 _COLOURS: dict[Level, str] = {"ok": "green", "advice": "yellow", "problem": "red"}
 
 
-@click.command("doctor", cls=Command)
-@json_option
-@pass_session
+@command("doctor")
 def doctor_command(session: Session) -> None:
-    """Check the sources, store, model, assistants and shell, and give the fix for each fault.
+    """Check the installation, and give the fix for each fault.
 
     It changes nothing and uses no network. It exits with 1 if it finds a problem.
     """
@@ -73,9 +70,7 @@ def _findings(session: Session) -> Iterator[tuple[str, Finding]]:
 
 
 def _show(area: str, finding: Finding) -> None:
-    level = f"{finding.level:8}"
-    if not os.environ.get("NO_COLOR"):
-        level = click.style(level, fg=_COLOURS[finding.level])
+    level = styled(f"{finding.level:8}", fg=_COLOURS[finding.level])
     click.echo(f"{level} {area:10} {printable(finding.message)}")
     if finding.fix:
         click.echo(f"{'':20}Fix: {printable(finding.fix)}")

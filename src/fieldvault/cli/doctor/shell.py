@@ -1,6 +1,5 @@
 """The picker's key."""
 
-import os
 import re
 import shutil
 from collections.abc import Iterator
@@ -8,6 +7,7 @@ from pathlib import Path
 
 from fieldvault.cli.doctor.finding import Finding, Subject, advice, ok, problem
 from fieldvault.core.text import decode
+from fieldvault.schemas.environment import variable
 from fieldvault.serve.picker.fzf import INSTALL_HINT
 from fieldvault.serve.picker.script import LOADED_VARIABLE
 
@@ -15,9 +15,9 @@ _LOADS_KEY = re.compile(r"^[^#\n]*vault\b.* shell-init\b", re.MULTILINE)
 
 
 def check_key(subject: Subject) -> Iterator[Finding]:
-    shell = Path(os.environ.get("SHELL", "")).stem
+    shell = Path(variable("SHELL")).stem
     file = _start_up_file(shell)
-    key = os.environ.get(LOADED_VARIABLE)
+    key = variable(LOADED_VARIABLE)
     is_in_file = file and file.is_file() and _LOADS_KEY.search(decode(file.read_bytes()))
     if key:
         yield ok(f"This shell has loaded shell-init; the picker's key is {key}.")
@@ -38,7 +38,7 @@ def check_key(subject: Subject) -> Iterator[Finding]:
 def _start_up_file(shell: str) -> Path | None:
     home = Path.home()
     return {
-        "zsh": Path(os.environ.get("ZDOTDIR") or home, ".zshrc"),
+        "zsh": Path(variable("ZDOTDIR") or home, ".zshrc"),
         "bash": home / ".bashrc",
-        "fish": Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config", "fish", "config.fish"),
+        "fish": Path(variable("XDG_CONFIG_HOME") or home / ".config", "fish", "config.fish"),
     }.get(shell)

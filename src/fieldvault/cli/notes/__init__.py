@@ -1,1 +1,1 @@
-"""The subcommands that read notes. Their JSON has no envelope and no budget."""
+"""`vault notes`, which is also the program `claude-code-vault`."""

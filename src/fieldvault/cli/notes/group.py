@@ -1,41 +1,32 @@
 """The notes subcommands, joined once as `vault notes` and once as `claude-code-vault`."""
 
-import os
 from pathlib import Path
-from typing import Any
 
 import click
 
 from fieldvault import __version__
-from fieldvault.cli.base import Command, Group, Session, json_option, pass_session
+from fieldvault.cli.base import Group, Session, pass_session
 from fieldvault.core.errors import BadInput, CandidateRejected
 from fieldvault.core.terminal import notify
+from fieldvault.schemas.environment import variable
 from fieldvault.schemas.settings import Settings
 from fieldvault.serve.snapshot import Snapshot
 from fieldvault.serve.snapshot.reader import Vault
 
 _USUAL_ROOT = "vault"
-_MODULES = {
-    "cli.notes.search": (
-        "search semantic-search search-chunks search-with-context read-with-context"
-    ),
-    "cli.notes.listing": "list export stats",
-    "cli.notes.lint": "lint",
-    "cli.notes.query_log": "query-log",
-    "cli.notes.project": "init add fix sync gap",
-    "cli.notes.write": "create write append replace move",
-    "cli.notes.hooks": "hook hooks",
-    "cli.notes.server": "mcp",
-    "cli.web": "serve",
+_READING = {
+    "notes.search": "search semantic-search search-chunks search-with-context read-with-context",
+    "notes.listing": "list export stats",
+    "notes.lint": "lint",
 }
-COMMANDS = {
-    name: f"fieldvault.{module}:{name.replace('-', '_')}_command"
-    for module, names in _MODULES.items()
-    for name in names.split()
+_COMMANDS = _READING | {
+    "notes.project": "index init add fix sync gap",
+    "notes.write": "create write append replace move",
+    "notes.query_log": "query-log",
+    "notes.hooks": "hook hooks",
+    "notes.server": "mcp",
+    "search.web": "serve",
 }
-_READING_MODULES = tuple(
-    f"fieldvault.cli.notes.{name}:" for name in ("search", "listing", "lint", "query_log")
-)
 _NEED_VECTORS = ("semantic-search", "search-chunks", "search-with-context")
 
 
@@ -100,23 +91,23 @@ def _use(session: Session, root: str | None) -> None:
     if root:
         session.location |= {"vault": root}
     name = click.get_current_context().invoked_subcommand or ""
-    if COMMANDS.get(name, "").startswith(_READING_MODULES) and session.settings.notes_root:
+    if name in " ".join(_READING.values()).split() and session.settings.notes_root:
         session.vault = _FreshVault(session.settings, name)
 
 
 _vault_option = click.option("--vault", "root", metavar="DIR", help="The folder of notes.")
 
 
-@click.group("claude-code-vault", cls=_NotesGroup, lazy=COMMANDS)
+@click.group("claude-code-vault", cls=_NotesGroup, lazy=_COMMANDS)
 @_vault_option
 @click.version_option(__version__, "-V", "--version", message="%(version)s")
 @pass_session
 def launcher_command(session: Session, root: str | None) -> None:
     """Project notes for you and your assistant, in --vault, else VAULT_DIR, else ./vault."""
-    _use(session, root or os.environ.get("VAULT_DIR") or _USUAL_ROOT)
+    _use(session, root or variable("VAULT_DIR") or _USUAL_ROOT)
 
 
-@click.group("notes", cls=_NotesGroup, lazy=COMMANDS)
+@click.group("notes", cls=_NotesGroup, lazy=_COMMANDS)
 @_vault_option
 @pass_session
 def notes_command(session: Session, root: str | None) -> None:
@@ -125,28 +116,6 @@ def notes_command(session: Session, root: str | None) -> None:
     Works on the store that a flag or a variable names; else on ./vault, if it holds notes; else on
     the usual store.
     """
-    variables = map(os.environ.get, ("VAULT_STORE", "VAULT_DB", "VAULT_DIR"))
+    variables = map(variable, ("VAULT_STORE", "VAULT_DB", "VAULT_DIR"))
     is_named = root or any(session.location.values()) or any(variables)
     _use(session, root if is_named or not any(Path(_USUAL_ROOT).rglob("*.md")) else _USUAL_ROOT)
-
-
-@click.command("index", cls=Command)
-@click.option("--rebuild", is_flag=True, help="Parse everything again.")
-@click.option("--allow-shrink", is_flag=True, help="Accept the loss of many notes.")
-@click.option("--embed/--no-embed", default=True, help="Add vectors after the keyword snapshot.")
-@json_option
-@pass_session
-def index_command(session: Session, /, **options: Any) -> None:
-    """Bring the index up to date. The other commands do so by themselves."""
-    from fieldvault.cli.notes.listing import show_indexed
-    from fieldvault.pipeline.build import build
-
-    require_root(session.settings)
-    report = build(session.settings, **options).report
-    for item in report["skipped"]:
-        notify(f"Skipped {item['path']}: {item['reason']}")
-    show_indexed(session, report)
-
-
-launcher_command.add_command(index_command)
-notes_command.add_command(index_command)

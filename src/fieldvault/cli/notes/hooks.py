@@ -7,9 +7,8 @@ import click
 from fieldvault.assistants.hooks import NOTES_HOOKS, SCOPES, installed_hooks, notes_hooks
 from fieldvault.assistants.installer import apply_all
 from fieldvault.author import hooks
-from fieldvault.cli.base import Command, Group, Session, json_option, pass_session
-from fieldvault.cli.console import print_json
-from fieldvault.core.terminal import printable
+from fieldvault.cli.base import Command, Group, Session, command
+from fieldvault.cli.console import report
 
 scope_option = click.option(
     "--scope",
@@ -32,7 +31,7 @@ def hooks_command() -> None:
     """Manage the Claude Code hooks that steer an assistant to the notes."""
 
 
-@hooks_command.command("install")
+@hooks_command.command("install", cls=Command)
 @click.argument("names", nargs=-1, type=click.Choice(list(NOTES_HOOKS)))
 @scope_option
 def install_command(names: tuple[str, ...], scope: str) -> None:
@@ -43,7 +42,7 @@ def install_command(names: tuple[str, ...], scope: str) -> None:
     click.echo(f"{state} in {change.part.file}: {', '.join(chosen)}.")
 
 
-@hooks_command.command("uninstall")
+@hooks_command.command("uninstall", cls=Command)
 @scope_option
 def uninstall_command(scope: str) -> None:
     """Remove these hooks, and leave all others."""
@@ -52,17 +51,11 @@ def uninstall_command(scope: str) -> None:
     click.echo(f"{said} {change.part.file}.")
 
 
-@hooks_command.command("status")
-@json_option
-@pass_session
+@command("status", hooks_command)
 def status_command(session: Session) -> None:
     """List the hooks that apply in this folder."""
     found = list(installed_hooks(Path.cwd()))
-    if session.json:
-        print_json([hook._asdict() | {"file": str(hook.file)} for hook in found])
-        return
-    for hook in found:
-        advice = "  (outdated: run `hooks install`)" if hook.outdated else ""
-        click.echo(printable(f"{hook.name:9} {hook.file}{advice}"))
-    if not found:
-        click.echo("No hooks are installed.")
+    advice = "  (outdated: run `hooks install`)"
+    lines = [f"{hook.name:9} {hook.file}{advice * hook.outdated}" for hook in found]
+    records = [hook._asdict() | {"file": str(hook.file)} for hook in found]
+    report(session, records, lines or ["No hooks are installed."])

@@ -8,33 +8,29 @@ from typing import Any
 
 import click
 
-from fieldvault.cli.base import Command, Session, json_option, pass_session
-from fieldvault.cli.notes.output import counted, show
+from fieldvault.cli.base import Session, command
+from fieldvault.cli.console import counted, report
+from fieldvault.cli.options import options_of
 from fieldvault.schemas.tools.notes import LINT
-from fieldvault.serve.notes.lint import lint
+from fieldvault.serve.tools.toolsets import call
 
-_STALE, _STALE_STUB = LINT.arguments
-_DAYS = click.IntRange(min=1)
 _IN_MESSAGE = {ord(mark): f"%{ord(mark):02X}" for mark in "%\r\n"}
 _IN_PROPERTY = {ord(mark): f"%{ord(mark):02X}" for mark in "%\r\n:,"}
 
 
-@click.command("lint", cls=Command)
+@command("lint")
 @click.option(
     "--format",
     type=click.Choice(["text", "json", "github"]),
     default="text",
     help="`github` prints annotations for GitHub Actions.",
 )
-@click.option("--stale-days", type=_DAYS, default=_STALE.default, help=_STALE.help)
-@click.option("--stale-stub-days", type=_DAYS, default=_STALE_STUB.default, help=_STALE_STUB.help)
-@json_option
-@pass_session
-def lint_command(session: Session, format: str, stale_days: int, stale_stub_days: int) -> None:
+@options_of(LINT, bounded=True)
+def lint_command(session: Session, /, format: str, **ages: int) -> None:
     """Check links, front matter, structure and age. Exits 1 if there is an error."""
-    findings = lint(session.vault.snapshot(), stale_days, stale_stub_days)
+    findings = call(LINT, session.vault, ages)
     session.json |= format == "json"
-    show(session, findings, (_annotations if format == "github" else _text)(findings))
+    report(session, findings, (_annotations if format == "github" else _text)(findings))
     if any(finding["level"] == "error" for finding in findings):
         raise click.exceptions.Exit(1)
 

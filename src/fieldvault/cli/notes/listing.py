@@ -1,48 +1,37 @@
 """The whole vault at a glance: a list, an export and some counts."""
 
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Any
 
 import click
 
-from fieldvault.cli.base import Command, Session, json_option, pass_session
-from fieldvault.cli.notes.output import counted, show
-from fieldvault.cli.search.completion import complete_note_tags
+from fieldvault.cli.base import Session, command
+from fieldvault.cli.console import counted, report
+from fieldvault.cli.options import completer
 from fieldvault.serve.notes.contents import by_title
 from fieldvault.serve.notes.links import edges
 from fieldvault.serve.notes.note import Note, all_notes
 from fieldvault.serve.notes.records import Files, timestamp
 
 _MOST_LINKED = 5
-_IDS_SHOWN = 10
 
 
-def show_indexed(session: Session, report: dict[str, Any]) -> None:
-    ids = [note.id for note in all_notes(session.vault.snapshot())]
-    more = [f"  and {len(ids) - _IDS_SHOWN:,} more"] if len(ids) > _IDS_SHOWN else []
-    lines = [f"Indexed {counted(len(ids), 'note')}.", *(f"  {id_}" for id_ in ids[:_IDS_SHOWN])]
-    show(session, report, [*lines, *more])
-
-
-@click.command("list", cls=Command)
-@click.argument("tag", required=False, shell_complete=complete_note_tags)
-@json_option
-@pass_session
+@command("list")
+@click.argument("tag", required=False, shell_complete=completer("tag"))
 def list_command(session: Session, tag: str | None) -> None:
     """List the notes, or those with TAG."""
     notes = by_title(session.vault.snapshot(), tag)
     items = [note.described() | {"wordCount": note.word_count} for note in notes]
     lines = (f"{note.title} ({note.id}), {counted(note.word_count, 'word')}" for note in notes)
-    show(session, items, lines, f"No note has the tag {tag}." if tag else "There are no notes.")
+    report(session, items, lines, f"No note has the tag {tag}." if tag else "There are no notes.")
 
 
-@click.command("export", cls=Command)
-@click.argument("format", type=click.Choice(["json", "markdown"]), default="json")
-@pass_session
-def export_command(session: Session, format: str) -> None:
-    """Print a catalogue of the notes, without their bodies."""
+@command("export", json=False)
+@click.argument("format", type=click.Choice(["json", "markdown"]), required=False)
+def export_command(session: Session, format: str | None) -> None:
+    """Print a catalogue of the notes, without their bodies. A pipe gets JSON by default."""
     snapshot = session.vault.snapshot()
     notes, files = by_title(snapshot), Files(snapshot)
     catalogue = {
@@ -59,8 +48,8 @@ def export_command(session: Session, format: str) -> None:
             for note in notes
         ],
     }
-    session.json = format == "json"
-    show(session, catalogue, _by_first_tag(notes))
+    session.json = format == "json" if format else session.json or not sys.stdout.isatty()
+    report(session, catalogue, _by_first_tag(notes))
 
 
 def _by_first_tag(notes: list[Note]) -> Iterator[str]:
@@ -75,9 +64,7 @@ def _by_first_tag(notes: list[Note]) -> Iterator[str]:
             yield f"- {note.title} ([[{note.id}]]){summary}"
 
 
-@click.command("stats", cls=Command)
-@json_option
-@pass_session
+@command("stats")
 def stats_command(session: Session) -> None:
     """Count notes and words by top-level folder, and name the most linked notes."""
     snapshot = session.vault.snapshot()
@@ -103,4 +90,4 @@ def stats_command(session: Session) -> None:
         *(["", "Most linked:"] if linked else []),
         *(f"{count:7,}  {note_id}" for note_id, count in linked),
     ]
-    show(session, stats, lines)
+    report(session, stats, lines)

@@ -2,8 +2,8 @@
 
 import click
 
-from fieldvault.cli.base import Command, Session, json_option, pass_session
-from fieldvault.cli.notes.output import counted, show
+from fieldvault.cli.base import Session, command
+from fieldvault.cli.console import counted, report
 from fieldvault.core.dates import parse_period
 from fieldvault.serve.notes import query_log
 from fieldvault.serve.notes.records import timestamp
@@ -11,7 +11,7 @@ from fieldvault.serve.notes.records import timestamp
 _COUNT = click.IntRange(min=1)
 
 
-@click.command("query-log", cls=Command)
+@command("query-log")
 @click.option(
     "--top-empty",
     is_flag=True,
@@ -26,8 +26,6 @@ _COUNT = click.IntRange(min=1)
 @click.option("--since", metavar="DATE", help="Only misses on or after this day.")
 @click.option("--limit", type=_COUNT, default=20, show_default=True, help="The most lines to show.")
 @click.option("--clear", is_flag=True, help="Delete the log.")
-@json_option
-@pass_session
 def query_log_command(
     session: Session,
     misses: bool,
@@ -42,20 +40,20 @@ def query_log_command(
         files = [file for file in query_log.log_files(session.settings) if file.exists()]
         for file in files:
             file.unlink()
-        return show(session, {"deleted": len(files)}, [f"Deleted {counted(len(files), 'file')}."])
+        return report(session, {"deleted": len(files)}, [f"Deleted {counted(len(files), 'file')}."])
 
     entries = list(query_log.entries(session.settings))
     nothing = "No misses." if entries else "The log is empty. Set VAULT_QUERY_LOG=1 for the server."
     if tail:
-        return show(session, entries[-tail:], map(_line, entries[-tail:]), nothing)
+        return report(session, entries[-tail:], map(_line, entries[-tail:]), nothing)
 
     start = timestamp(parse_period(since, "--since").first) if since else ""
     missed = [e for e in entries if e["timestamp"] >= start and query_log.is_miss(e, min_score)]
     if misses:
-        return show(session, missed[-limit:], map(_line, missed[-limit:]), nothing)
+        return report(session, missed[-limit:], map(_line, missed[-limit:]), nothing)
     groups = query_log.grouped(missed)[:limit]
     lines = (f"{g['count']:5}  {g['lastSeen'][:10]}  {g['query']}" for g in groups)
-    return show(session, groups, lines, nothing)
+    return report(session, groups, lines, nothing)
 
 
 def _line(entry: query_log.Entry) -> str:

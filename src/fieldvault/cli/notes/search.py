@@ -6,18 +6,16 @@ from typing import Any
 
 import click
 
-from fieldvault.cli.base import Command, Session, json_option, pass_session
-from fieldvault.cli.notes.output import show
-from fieldvault.cli.search.completion import complete_note_tags
+from fieldvault.cli.base import Callback, Command, Session, command
+from fieldvault.cli.console import report
+from fieldvault.cli.options import options_of
 from fieldvault.core.terminal import notify
-from fieldvault.schemas.fields import Field, check_all
+from fieldvault.schemas.fields import check_all
 from fieldvault.schemas.tools import notes as tools
 from fieldvault.schemas.tools.tool import Tool
 from fieldvault.serve.notes.answer import Answer, Item
-from fieldvault.serve.notes.operations import OPERATIONS
 from fieldvault.serve.notes.records import note_record
-
-_TYPES = {"integer": int, "number": float}
+from fieldvault.serve.tools.toolsets import call
 
 
 class _SearchCommand(Command):
@@ -41,32 +39,12 @@ class _SearchCommand(Command):
         return super().parse_args(ctx, spread)
 
 
-def _option(field: Field) -> click.Option:
-    flag = "--" + "".join(f"-{c.lower()}" if c.isupper() else c for c in field.name)
-    if field.type == "boolean":
-        return click.Option([flag, field.name], is_flag=True, help=field.help)
-    return click.Option(
-        [flag, field.name],
-        type=_TYPES.get(field.types[0], str),
-        default=field.default,
-        multiple="array" in field.types,
-        show_default=True,
-        shell_complete=complete_note_tags if field.name == "tag" else None,
-        help=field.help,
-    )
-
-
-def _command(name: str, tool: Tool) -> Callable[[Callable[..., None]], click.Command]:
-    """The tool's first argument is positional and the rest are options, under the same names."""
-    first, *rest = tool.arguments
-    if "neighbors" in tool.result_keys:
-        budget = tools.READ_WITH_CONTEXT.arguments[-1]
-        rest = [budget if field is tools.MAX_CHARS else field for field in rest]
-    else:
-        rest.remove(tools.MAX_CHARS)
-    parameters = [click.Argument([first.name]), *map(_option, rest)]
-    command = click.command(name, cls=_SearchCommand, free_text=True, params=parameters)
-    return lambda function: command(json_option(pass_session(function)))
+def _command(name: str, tool: Tool) -> Callable[[Callback], click.Command]:
+    """Declare a tool's command. The first argument is positional; only neighbours have a budget."""
+    first = tool.arguments[0].name
+    options = options_of(tool, first if "neighbors" in tool.result_keys else f"{first} maxChars")
+    declare = command(name, cls=_SearchCommand, free_text=True)
+    return lambda callback: declare(click.argument(first)(options(callback)))
 
 
 def _answer(session: Session, tool: Tool, given: dict[str, Any]) -> Answer:
@@ -85,7 +63,7 @@ def search_command(session: Session, /, **given: Any) -> None:
         for hit in answer.found.hits
     ]
     lines = (_note_lines(record, record["relevance"], record["summary"]) for record in records)
-    show(session, records, lines, "No note matches.")
+    report(session, records, lines, "No note matches.")
 
 
 @_command("semantic-search", tools.SEMANTIC_SEARCH)
@@ -93,14 +71,14 @@ def semantic_search_command(session: Session, /, **given: Any) -> None:
     """Find notes by meaning."""
     items = list(_answer(session, tools.SEMANTIC_SEARCH, given).items())
     lines = (_note_lines(item, item["similarity"], item["bestChunkHeading"]) for item in items)
-    show(session, items, lines, "No note matches.")
+    report(session, items, lines, "No note matches.")
 
 
 @_command("search-chunks", tools.SEARCH_CHUNKS)
 def search_chunks_command(session: Session, /, **given: Any) -> None:
     """Find the passages that answer a question."""
     chunks = list(_answer(session, tools.SEARCH_CHUNKS, given).items())
-    show(session, chunks, map(_chunk_lines, chunks), "No passage matches.")
+    report(session, chunks, map(_chunk_lines, chunks), "No passage matches.")
 
 
 @_command("search-with-context", tools.SEARCH_CHUNKS_WITH_CONTEXT)
@@ -110,15 +88,14 @@ def search_with_context_command(session: Session, /, **given: Any) -> None:
     chunks = list(answer.items())
     around, truncated = answer.neighbours(len(chunks), given["maxChars"])
     reply = {"chunks": chunks, "neighbors": around, "truncated": truncated}
-    show(session, reply, [*map(_chunk_lines, chunks), *_around(reply)], "No passage matches.")
+    report(session, reply, [*map(_chunk_lines, chunks), *_around(reply)], "No passage matches.")
 
 
 @_command("read-with-context", tools.READ_WITH_CONTEXT)
 def read_with_context_command(session: Session, /, **given: Any) -> None:
     """Show a note, and the notes linked to and from it."""
-    read = next(operation for operation in OPERATIONS if operation.tool is tools.READ_WITH_CONTEXT)
-    reply = read(session.vault, given)
-    show(session, reply, [reply["note"]["content"].rstrip("\n") + "\n", *_around(reply)])
+    reply = call(tools.READ_WITH_CONTEXT, session.vault, given)
+    report(session, reply, [reply["note"]["content"].rstrip("\n") + "\n", *_around(reply)])
 
 
 def _status(item: Item) -> str:

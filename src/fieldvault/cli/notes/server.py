@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fieldvault import __version__
-from fieldvault.cli.base import Command, Session, pass_session
+from fieldvault.cli.base import Session, command
 from fieldvault.cli.notes.group import require_root
 from fieldvault.core.errors import NotFound, VaultError
 from fieldvault.core.terminal import notify
@@ -31,13 +31,12 @@ _INSTRUCTIONS = (
 )
 
 
-@click.command("mcp", cls=Command)
+@command("mcp", json=False)
 @click.option(
     "--allow-write/--read-only",
     default=None,
     help="Offer the tools that edit notes. They are on for a notes folder, off for other stores.",
 )
-@pass_session
 def mcp_command(session: Session, allow_write: bool | None) -> None:
     """Serve the notes to an assistant over the Model Context Protocol, on stdio."""
     from fieldvault.pipeline.sources.watch import exit_now
@@ -82,7 +81,7 @@ class FollowedFolder:
         from fieldvault.pipeline.sources.watch import Follower
 
         self._settings = settings
-        self._follower = Follower(settings, report_build)
+        self._follower = Follower(settings, report_followed)
 
     def prepare(self, tool: Tool) -> None:
         require_root(self._settings)
@@ -110,7 +109,7 @@ class FollowedFolder:
         return operation._replace(run=run) if operation.tool.profile == "read" else operation
 
 
-def report_build(outcome: "BuildResult | Exception") -> None:
+def report_followed(outcome: "BuildResult | Exception") -> None:
     if isinstance(outcome, Exception):
         notify(f"Not indexed: {explain(outcome)}")
     elif outcome.promoted:

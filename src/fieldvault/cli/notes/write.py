@@ -4,91 +4,56 @@ from typing import Any, BinaryIO
 
 import click
 
-from fieldvault.author import operations
-from fieldvault.cli.base import Command, Session, json_option, pass_session
-from fieldvault.cli.console import print_json
+from fieldvault.author.operations import APPEND, CREATE, MOVE, OVERWRITE, REPLACE
+from fieldvault.cli.base import Session, command
+from fieldvault.cli.console import report
+from fieldvault.cli.options import options_of
 from fieldvault.core.errors import BadInput
-from fieldvault.core.terminal import notify, printable
+from fieldvault.core.terminal import notify
 from fieldvault.core.text import decode
-from fieldvault.schemas.notes import STATUSES, TYPES
-from fieldvault.schemas.tools.authoring import EXPECTED_REVISION, SOURCE
 from fieldvault.serve.tools.operation import Operation
 
-source_option = click.option("--source", metavar="DIR", help=SOURCE.help)
-revision_option = click.option(
-    "--expected-revision",
-    EXPECTED_REVISION.name,
-    metavar="SHA256",
-    help="Refuse if the file's hash is no longer this.",
+
+def _command(
+    name: str, operation: Operation, help: str, text: str = "", *arguments: click.Argument
+) -> click.Command:
+    """Declare a tool's command. `text` is the tool's argument that standard input fills."""
+    parameters: list[click.Parameter] = [click.Argument(["id"]), *arguments]
+    taken = " ".join([text, *(parameter.name or "" for parameter in parameters)])
+    if text:
+        about = "Read the text from this file, not from standard input."
+        parameters.append(click.Option(["--file"], type=click.File("rb"), default="-", help=about))
+
+    @command(name, help=help, params=parameters)
+    @options_of(operation.tool, taken)
+    def write(session: Session, /, file: BinaryIO | None = None, **given: Any) -> None:
+        _perform(session, operation, given | ({text: _text(session, file)} if file else {}))
+
+    return write
+
+
+def _positional(name: str, metavar: str, **settings: Any) -> click.Argument:
+    argument = click.Argument([name], metavar=metavar, required=True, **settings)
+    argument.name = name  # click would lower its case
+    return argument
+
+
+_HEADINGS = _positional("headingPath", "HEADINGS...", nargs=-1)
+_IN_SECTION = "the section under HEADINGS, outermost first."
+create_command = _command("create", CREATE, "Make a note whose body is standard input.", "body")
+write_command = _command(
+    "write",
+    OVERWRITE,
+    "Replace a note's body with standard input, and merge any front matter.",
+    "content",
 )
-file_option = click.option(
-    "--file",
-    type=click.File("rb"),
-    default="-",
-    help="Read the text from this file, not from standard input.",
+append_command = _command(
+    "append", APPEND, f"Add standard input to {_IN_SECTION}", "content", _HEADINGS
 )
-
-
-@click.command("create", cls=Command)
-@click.argument("id")
-@click.option("--type", required=True, metavar="TYPE", help=f"Usually one of: {', '.join(TYPES)}.")
-@click.option("--title", required=True, help="The note's title.")
-@click.option("--tag", "tags", multiple=True, help="A tag; repeat it for more.")
-@click.option("--description", help="What the note covers, in a line.")
-@click.option("--summary", help="Its conclusion, shown in search results.")
-@click.option("--status", type=click.Choice(STATUSES), help="By default, current.")
-@file_option
-@source_option
-@json_option
-@pass_session
-def create_command(session: Session, /, file: BinaryIO, **arguments: Any) -> None:
-    """Make a note whose body is standard input."""
-    _perform(session, operations.CREATE, body=_text(session, file), **arguments)
-
-
-@click.command("write", cls=Command)
-@click.argument("id")
-@file_option
-@revision_option
-@source_option
-@json_option
-@pass_session
-def write_command(session: Session, /, file: BinaryIO, **arguments: Any) -> None:
-    """Replace a note's body with standard input, and merge any front matter."""
-    _perform(session, operations.OVERWRITE, content=_text(session, file), **arguments)
-
-
-def _section_command(name: str, operation: Operation, effect: str) -> click.Command:
-    @click.command(name, cls=Command, help=f"{effect} the section under HEADINGS, outermost first.")
-    @click.argument("id")
-    @click.argument("headings", nargs=-1, required=True)
-    @file_option
-    @revision_option
-    @source_option
-    @json_option
-    @pass_session
-    def command(
-        session: Session, /, file: BinaryIO, headings: tuple[str, ...], **rest: Any
-    ) -> None:
-        _perform(session, operation, headingPath=headings, content=_text(session, file), **rest)
-
-    return command
-
-
-append_command = _section_command("append", operations.APPEND, "Add standard input to")
-replace_command = _section_command("replace", operations.REPLACE, "Put standard input in place of")
-
-
-@click.command("move", cls=Command)
-@click.argument("id")
-@click.argument("new_id")
-@revision_option
-@source_option
-@json_option
-@pass_session
-def move_command(session: Session, /, new_id: str, **arguments: Any) -> None:
-    """Move or rename a note, and rewrite the links to it and from it."""
-    _perform(session, operations.MOVE, newId=new_id, **arguments)
+replace_command = _command(
+    "replace", REPLACE, f"Put standard input in place of {_IN_SECTION}", "content", _HEADINGS
+)
+move_command = _command("move", MOVE, MOVE.tool.description, "", _positional("newId", "NEW_ID"))
 
 
 def _text(session: Session, file: BinaryIO) -> str:
@@ -105,11 +70,8 @@ def _text(session: Session, file: BinaryIO) -> str:
     return text
 
 
-def _perform(session: Session, operation: Operation, /, **arguments: Any) -> None:
+def _perform(session: Session, operation: Operation, arguments: dict[str, Any]) -> None:
     reply = operation(session.vault, arguments)
-    if session.json:
-        print_json(reply)
-        return
     lines = [
         f"Wrote {reply['note']['id']}, revision {reply['note']['revision'][:12]}",
         *(f"Rewrote links in {note_id}" for note_id in reply.get("updatedNotes", ())),
@@ -119,6 +81,6 @@ def _perform(session: Session, operation: Operation, /, **arguments: Any) -> Non
             for mention in reply.get("suggestedLinks", ())
         ),
     ]
-    click.echo(printable("\n".join(lines)))
-    for warning in reply["warnings"]:
+    report(session, reply, lines)
+    for warning in () if session.json else reply["warnings"]:
         notify(warning)

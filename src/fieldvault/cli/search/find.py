@@ -1,58 +1,42 @@
 """`vault find`."""
 
-from collections.abc import Callable
+import shutil
+import sys
+import textwrap
 from functools import cache
 from typing import Any
 
-import click
-
-from fieldvault.cli.base import Command, Session, json_option, pass_session
-from fieldvault.cli.search.completion import complete_tags
+from fieldvault.cli.base import Session, command, words_argument
+from fieldvault.cli.console import styled
+from fieldvault.cli.options import options_of
 from fieldvault.cli.search.screen import Screen, Spans, show
-from fieldvault.core.terminal import notify
-from fieldvault.schemas.kinds import KINDS, PASSAGE
-from fieldvault.schemas.tools.find import MODES
+from fieldvault.cli.search.show import remember
+from fieldvault.core.terminal import notify, printable
+from fieldvault.schemas.kinds import PASSAGE
+from fieldvault.schemas.tools.find import FIND
 from fieldvault.serve.search.hybrid.federation import LOCAL, member
-from fieldvault.serve.search.hybrid.operations import VAULT_FIND
 from fieldvault.serve.search.keyword import Ranking
 from fieldvault.serve.search.keyword.highlight import Highlighter
 from fieldvault.serve.search.paging import Record
+from fieldvault.serve.tools.toolsets import call
 
-_HELP = {field.name: field.help for field in VAULT_FIND.tool.arguments}
-Callback = Callable[..., None]
-
-
-def _option(name: str, *spellings: str, **settings: Any) -> Callable[[Callback], Callback]:
-    """An option for one of the tool's arguments, which keeps its help and its default."""
-    spellings = spellings or (f"--{name.replace('_', '-')}",)
-    return click.option(*spellings, name, help=_HELP[name], **settings)
+_TOO_LARGE = "Too large for --max-chars: read it with `vault show`."
 
 
-@click.command("find", cls=Command, free_text=True)
-@click.argument("query", nargs=-1, required=True)
-@_option("mode", "--mode", "-m", type=click.Choice(MODES))
-@_option("kinds", "--kind", "-k", type=click.Choice([*KINDS]), multiple=True)
-@_option("tags", "--tag", "-g", multiple=True, shell_complete=complete_tags)
-@_option("folder", metavar="PATH")
-@_option("after", metavar="DAY")
-@_option("before", metavar="DAY")
-@_option("include_deprecated", is_flag=True)
-@_option("vaults", "--in", metavar="NAME", multiple=True)
-@_option("rerank", is_flag=True)
-@_option("hypothetical")
-@_option("hyde", is_flag=True)
-@_option("limit", "--limit", "-n", type=int)
-@_option("max_chars", type=int)
-@_option("cursor")
-@json_option
-@pass_session
-def find_command(session: Session, /, query: tuple[str, ...], **arguments: Any) -> None:
-    """Answer a question with the best commands, passages, scripts and history lines."""
-    page = VAULT_FIND(session.vault, {"query": " ".join(query), **arguments})
-    show(session, page, _layout, _matcher(session, page))
+@command("find", free_text=True)
+@words_argument("query", required=True)
+@options_of(FIND, "query", mode="-m", kinds="-k", tags="-g", limit="-n")
+def find_command(session: Session, /, **arguments: Any) -> None:
+    """Answer a question from your notes and history.
+
+    At a terminal the hits are numbered, for `vault show 1` and `vault open 1`.
+    """
+    page = call(FIND, session.vault, arguments)
+    show(session, page, _numbered if sys.stdout.isatty() else _in_full, _matcher(session, page))
     if not session.json:
+        remember(session, [hit["reference"] for hit in page["results"]])
         more = f"More: --cursor {page['next_cursor']}" if page["next_cursor"] else None
-        for line in filter(None, (page["notice"], more)):
+        for line in filter(None, (page["notice"], None if sys.stdout.isatty() else more)):
             notify(line)
 
 
@@ -65,25 +49,31 @@ def _matcher(session: Session, page: Record) -> Spans:
     return lambda text: highlighter().spans(text)
 
 
-def _layout(screen: Screen, page: Record) -> None:
+def _numbered(screen: Screen, page: Record) -> None:
+    width = shutil.get_terminal_size().columns - 4
+    for number, hit in enumerate(page["results"], 1):
+        text = textwrap.shorten(printable(hit.get("snippet", _TOO_LARGE)), width, placeholder="…")
+        screen.lines.append(f"{styled(f'{number:2}', fg='yellow')}  {screen.marked(text)}")
+        screen.lines.append(f"    {styled(_place(screen, hit), fg='cyan')}")
+
+
+def _place(screen: Screen, hit: Record) -> str:
+    if not hit.get("line"):
+        return str(hit.get("path", ""))
+    return f"{screen.file(hit['path']) if hit['vault'] == LOCAL else hit['path']}:{hit['line']}"
+
+
+def _in_full(screen: Screen, page: Record) -> None:
     for hit in page["results"]:
         screen.rule()
         if hit["kind"] == "reference":
-            screen.line("Too large for --max-chars: read it with `vault context`.")
+            screen.line(_TOO_LARGE)
         else:
-            _hit(screen, hit)
+            screen.text(hit["snippet"], indent="    ")
+            screen.field("Purpose", hit["purpose"])
+            screen.field("History" if hit["kind"] == "history" else "Path", _place(screen, hit))
+            headings = dict.fromkeys(filter(None, (hit["title"], hit["section"])))
+            screen.field("Section", " > ".join(headings))
+            screen.field("Vault", None if hit["vault"] == LOCAL else hit["vault"])
+            screen.field("Sources", hit["sources"] if hit["sources"] > 1 else None)
         screen.field("Reference", hit["reference"].partition("@")[0])
-
-
-def _hit(screen: Screen, hit: Record) -> None:
-    screen.text(hit["snippet"], indent="    ")
-    screen.field("Purpose", hit["purpose"], marked=True)
-    if hit["kind"] == "history":
-        screen.field("History", hit["path"])
-    elif hit["vault"] == LOCAL:
-        screen.place(hit["path"], hit["line"])
-    else:
-        screen.field("Path", f"{hit['path']}:{hit['line']}")
-    screen.field("Section", " > ".join(dict.fromkeys(filter(None, (hit["title"], hit["section"])))))
-    screen.field("Vault", None if hit["vault"] == LOCAL else hit["vault"])
-    screen.field("Sources", hit["sources"] if hit["sources"] > 1 else None)

@@ -1,63 +1,105 @@
-"""The commands that count what is indexed."""
+"""`vault list` and `vault status`, and Command Vault's commands for the same listings."""
+
+import sys
+from collections.abc import Callable
+from typing import Any
 
 import click
 
-from fieldvault.cli.base import Command, Session, json_option, pass_session
-from fieldvault.cli.console import print_json
-from fieldvault.cli.search.completion import complete_categories
-from fieldvault.cli.search.screen import show_table
+from fieldvault.cli.base import Session, command
+from fieldvault.cli.console import report, report_json, table
+from fieldvault.cli.options import option_for
+from fieldvault.cli.search.screen import NOTHING_FOUND
+from fieldvault.schemas.tools.writeups import LIST_TAGS, LIST_TOOLS
+from fieldvault.serve.snapshot import Snapshot
+from fieldvault.serve.snapshot.compare import describe
 from fieldvault.serve.tools.writeups import listings
 
-_min_count_option = click.option(
-    "--min-count", "-m", default=1, show_default=True, help="Only those with this many writeups."
-)
+
+def _notes(snapshot: Snapshot) -> list[dict[str, Any]]:
+    rows = snapshot.db.execute("SELECT title, path FROM documents ORDER BY path")
+    return [{"title": title, "path": path} for title, path in rows]
 
 
-@click.command("tools", cls=Command)
-@click.option(
-    "--category", "-c", shell_complete=complete_categories, help="Only tools of this category."
-)
-@json_option
-@pass_session
-def tools_command(session: Session, /, category: str | None) -> None:
+_COMMANDS, _WRITEUPS = {"Commands": "command_count"}, {"Writeups": "writeup_count"}
+_LISTINGS: dict[str, tuple[Callable[[Snapshot], list[Any]], dict[str, str]]] = {
+    "notes": (_notes, {"Path": "path", "Title": "title"}),
+    "tags": (listings.tags, {"Tag": "name", "Notes": "writeup_count", **_COMMANDS}),
+    "tools": (listings.tools, {"Tool": "name", "Category": "category", **_COMMANDS}),
+    "categories": (listings.categories, {"Category": "name", "Tools": "tool_count", **_COMMANDS}),
+    "techniques": (listings.techniques, {"Technique": "technique", "Type": "type", **_WRITEUPS}),
+    "libraries": (listings.libraries, {"Library": "library", "Scripts": "count"}),
+}
+_min_count_option = option_for(LIST_TAGS.field("min_count"), "-m")
+
+
+def show_listing(
+    session: Session, what: str, category: str | None = None, min_count: int = 0
+) -> None:
+    query, columns = _LISTINGS[what]
+    found = [
+        record
+        for record in query(session.vault.snapshot())
+        if (not category or record["category"] == category)
+        and record.get("writeup_count", 0) >= min_count
+    ]
+    report(session, found, table(columns, found) or [NOTHING_FOUND])
+
+
+@command("list")
+@click.argument("what", type=click.Choice([*_LISTINGS]), default="notes")
+def list_command(session: Session, what: str) -> None:
+    """List the notes, tags or tools that are indexed."""
+    show_listing(session, what)
+
+
+@command("status")
+def status_command(session: Session) -> None:
+    """Say what is indexed, from where, and since when."""
+    store = session.settings.store
+    served = describe(store, session.vault.snapshot().folder)
+    sources = [source.path for source in store.sources()]
+    held = ", held until the next `vault index`" if served["held"] else ""
+    facts = {
+        "Store": store.root,
+        "Snapshot": f"{served['name']}, built {served['built_at']}{held}",
+        "Sources": f"\n{'':10}".join(sources) or "none",
+        "Indexed": ", ".join(f"{n:,} {name}" for name, n in served["counts"].items() if n),
+        "Search": "by words and by meaning" if served["model"] else "by words only",
+    }
+    lines = (f"{label:10}{fact}" for label, fact in facts.items())
+    report(session, {"store": str(store.root), "sources": sources, "snapshot": served}, lines)
+
+
+@command("tools")
+@option_for(LIST_TOOLS.field("category"), "-c")
+def tools_command(session: Session, category: str | None) -> None:
     """List the tools in use, most used first."""
-    found = listings.in_category(listings.tools(session.vault.snapshot()), category)
-    columns = {"Tool": "name", "Category": "category", "Commands": "command_count"}
-    show_table(session, columns, found)
+    show_listing(session, "tools", category)
 
 
-@click.command("categories", cls=Command)
-@json_option
-@pass_session
-def categories_command(session: Session, /) -> None:
+@command("categories")
+def categories_command(session: Session) -> None:
     """List the categories of tools."""
-    columns = {"Category": "name", "Tools": "tool_count", "Commands": "command_count"}
-    show_table(session, columns, listings.categories(session.vault.snapshot()))
+    show_listing(session, "categories")
 
 
-@click.command("tags", cls=Command)
+@command("tags")
 @_min_count_option
-@json_option
-@pass_session
-def tags_command(session: Session, /, min_count: int) -> None:
-    """List tags as JSON, commonest first."""
-    print_json(listings.with_writeups(listings.tags(session.vault.snapshot()), min_count))
+def tags_command(session: Session, min_count: int) -> None:
+    """List tags, commonest first. A pipe gets JSON."""
+    session.json |= not sys.stdout.isatty()
+    show_listing(session, "tags", min_count=min_count)
 
 
-@click.command("techniques", cls=Command)
+@command("techniques")
 @_min_count_option
-@json_option
-@pass_session
-def techniques_command(session: Session, /, min_count: int) -> None:
+def techniques_command(session: Session, min_count: int) -> None:
     """List the techniques that writeups are tagged with."""
-    found = listings.with_writeups(listings.techniques(session.vault.snapshot()), min_count)
-    columns = {"Technique": "technique", "Type": "type", "Writeups": "writeup_count"}
-    show_table(session, columns, found)
+    show_listing(session, "techniques", min_count=min_count)
 
 
-@click.command("stats", cls=Command)
-@json_option
-@pass_session
-def stats_command(session: Session, /) -> None:
-    """Count writeups, commands, scripts and history, as JSON."""
-    print_json(listings.stats(session.vault.snapshot()))
+@command("stats")
+def stats_command(session: Session) -> None:
+    """Count writeups, commands, scripts and history. A pipe gets JSON."""
+    report_json(session, listings.stats(session.vault.snapshot()))

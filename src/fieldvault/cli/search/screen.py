@@ -1,18 +1,14 @@
 """Results as text. A terminal gets colour and highlighted matches; a pipe gets the same words."""
 
-import os
-import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Callable, Iterable
+from functools import cached_property
 from typing import Any, TypeVar
 
 import click
 
 from fieldvault.cli.base import Session
-from fieldvault.cli.console import print_json
+from fieldvault.cli.console import from_here, is_colour, print_json, styled
 from fieldvault.core.terminal import printable
-from fieldvault.schemas.store import Source
 from fieldvault.serve.snapshot import files_at
 
 T = TypeVar("T")
@@ -21,57 +17,45 @@ Spans = Callable[[str], Iterable[tuple[int, int]]]
 
 
 class Screen:
-    """Every piece of indexed text passes through `printable` here, before any styling."""
+    """The lines to print. All indexed text passes through `printable` here, before any styling."""
 
-    def __init__(self, sources: Sequence[Source], spans: Spans | None = None) -> None:
-        self._sources = sources
-        self._is_colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-        self._spans = spans if self._is_colour else None
-        self._lines: list[str] = []
+    def __init__(self, session: Session, spans: Spans | None = None) -> None:
+        self.lines: list[str] = []
+        self._store = session.settings.store
+        self._spans = spans if is_colour() else None
+
+    @cached_property
+    def _sources(self) -> list[Any]:
+        return self._store.sources()
 
     def rule(self) -> None:
-        self._lines += ["", self._styled("=" * 60, dim=True)]
+        self.lines += ["", styled("=" * 60, dim=True)]
 
     def line(self, text: str = "") -> None:
-        self._lines.append(printable(text))
+        self.lines.append(printable(text))
 
     def field(self, label: str, value: object, *, marked: bool = False) -> None:
-        """Nothing, if there is no value."""
+        """Add `label: value`, unless there is no value."""
         if value not in (None, ""):
-            text = self._marked(str(value)) if marked else printable(str(value))
-            self._lines.append(f"{self._styled(f'{label}:', dim=True)} {text}")
+            text = self.marked(str(value)) if marked else printable(str(value))
+            self.lines.append(f"{styled(f'{label}:', dim=True)} {text}")
 
     def text(self, text: str, indent: str = "") -> None:
-        self._lines += [f"{indent}{line}" for line in self._marked(text).split("\n")]
+        self.lines += [f"{indent}{line}" for line in self.marked(text).split("\n")]
 
     def place(self, path: str, line: int) -> None:
-        """`path:line`, as an editor or a terminal can open it from here."""
+        where = styled(f"{self.file(path)}:{line}", fg="cyan")
+        self.lines.append(f"{styled('Path:', dim=True)} {where}")
+
+    def file(self, path: str) -> str:
+        """Return a note's path in the form that an editor or a terminal can open from here."""
         files = files_at(self._sources, path)
-        where = printable(f"{_nearest(files[0]) if len(files) == 1 else path}:{line}")
-        self._lines.append(f"{self._styled('Path:', dim=True)} {self._styled(where, fg='cyan')}")
+        return str(from_here(files[0])) if len(files) == 1 else path
 
-    def table(self, columns: Mapping[str, str], records: Sequence[Mapping[str, Any]]) -> None:
-        """`columns` maps each heading to a record's key."""
-        rows = [
-            [*columns],
-            *([printable(str(r[key])) for key in columns.values()] for r in records),
-        ]
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        head, *body = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-        if body:
-            self._lines += [head, "-" * (sum(widths) + 2 * len(widths) - 2), *body]
-
-    def __str__(self) -> str:
-        return "\n".join(self._lines or [NOTHING_FOUND])
-
-    def _styled(self, text: str, **style: Any) -> str:
-        return click.style(text, **style) if self._is_colour else text
-
-    def _marked(self, text: str) -> str:
+    def marked(self, text: str) -> str:
         pieces, shown = [], 0
         for start, end in self._spans(text) if self._spans else ():
-            match = self._styled(printable(text[start:end]), fg="red", bold=True)
-            pieces += [printable(text[shown:start]), match]
+            pieces += [printable(text[shown:start]), styled(text[start:end], fg="red", bold=True)]
             shown = end
         return "".join([*pieces, printable(text[shown:])])
 
@@ -79,21 +63,9 @@ class Screen:
 def show(
     session: Session, result: T, layout: Callable[[Screen, T], None], spans: Spans | None = None
 ) -> None:
+    """Print a result as JSON, or as `layout` draws it."""
     if session.json:
-        print_json(result)
-        return
-    screen = Screen(session.settings.store.sources(), spans)
+        return print_json(result)
+    screen = Screen(session, spans)
     layout(screen, result)
-    click.echo(screen)
-
-
-def show_table(
-    session: Session, columns: Mapping[str, str], records: Sequence[Mapping[str, Any]]
-) -> None:
-    show(session, records, lambda screen, rows: screen.table(columns, rows))
-
-
-def _nearest(file: Path) -> Path:
-    with suppress(ValueError, FileNotFoundError):  # it lies elsewhere, or this folder was deleted
-        return file.relative_to(Path.cwd())
-    return file
+    return click.echo("\n".join(screen.lines or [NOTHING_FOUND]))

@@ -1,23 +1,22 @@
-"""`vault shell-init`, `vault pick` and `vault open`."""
+"""`vault shell-init` and `vault pick`."""
 
 import sys
 
 import click
 
-from fieldvault.cli.base import Command, Session, pass_session
-from fieldvault.core.terminal import notify, printable
+from fieldvault.cli.base import Session, command
+from fieldvault.core.terminal import printable
 from fieldvault.serve.failures import USER_ERRORS, explain
 
 _SHELLS = click.Choice(("zsh", "bash", "fish"))
 
 
-@click.command("shell-init", cls=Command)
+@command("shell-init", json=False)
 @click.argument("shell", type=_SHELLS)
 @click.option(
     "--key", default="ctrl-g", show_default=True, help="ctrl-LETTER, alt-LETTER, or none."
 )
 @click.option("--complete", "line", hidden=True)
-@pass_session
 def shell_init_command(session: Session, shell: str, key: str, line: str | None) -> None:
     """Print the script that gives a shell the picker's key and completion.
 
@@ -32,23 +31,26 @@ def shell_init_command(session: Session, shell: str, key: str, line: str | None)
 
         click.echo(init_script(shell, key, session.location, root.info_name), nl=False)
     else:
-        from fieldvault.cli.search.completer import completions
+        from click.shell_completion import ShellComplete, split_arg_string
 
-        for offer in completions(root.command, session, line):
-            click.echo(offer)
+        # Click decides what may follow, and the script shows it. With no offer, it shows files.
+        *words, last = split_arg_string(f"{line}\0")  # so that an empty last word is a word
+        completer = ShellComplete(root.command, {"obj": session}, "vault", "")
+        for item in completer.get_completions(words[1:], last.removesuffix("\0")):
+            if item.type == "plain" and item.value.isprintable():
+                click.echo(f"{item.value}\t{' '.join((item.help or '').split())}")
 
 
-@click.command("pick", cls=Command, free_text=True)
+@command("pick", free_text=True, json=False)
 @click.argument("query", nargs=-1)
 @click.option("--shell", type=_SHELLS, hidden=True)
 @click.option("--preview", "previewed", hidden=True)
-@pass_session
 def pick_command(
     session: Session, query: tuple[str, ...], shell: str | None, previewed: str | None
 ) -> None:
-    """Choose a command from notes and history in fzf, fill in its placeholders, and print it."""
+    """Choose a command in fzf, fill in its blanks, and print it."""
     if previewed:
-        from fieldvault.serve.picker.preview import preview
+        from fieldvault.serve.picker.listing import preview
 
         click.echo(preview(session.vault.snapshot(), previewed), color=True)
         return
@@ -56,7 +58,7 @@ def pick_command(
     from fieldvault.serve.picker.quoting import with_fish_escapes
 
     try:
-        command = pick(session.vault, " ".join(query))
+        chosen = pick(session.vault, " ".join(query))
     except USER_ERRORS as error:
         if not shell:
             raise
@@ -64,23 +66,5 @@ def pick_command(
         click.echo(printable(explain(error)))
         sys.exit(1)
     if shell == "fish":
-        command = with_fish_escapes(command)
-    print(printable(command) if sys.stdout.isatty() else command)
-
-
-@click.command("open", cls=Command)
-@click.argument("reference")
-@pass_session
-def open_command(session: Session, reference: str) -> None:
-    """Open the note that a hit came from in VISUAL or EDITOR, at its line."""
-    import subprocess
-
-    from fieldvault.serve.picker.editor import editor_words, line_arguments
-    from fieldvault.serve.picker.place import place_of
-
-    file, line = place_of(session.vault, reference)
-    editor = editor_words()
-    arguments = line_arguments(editor[0], file, line)
-    if arguments is None:
-        notify(f"It is at line {line}.")
-    sys.exit(subprocess.call([*editor, *(arguments or [str(file)])]))
+        chosen = with_fish_escapes(chosen)
+    print(printable(chosen) if sys.stdout.isatty() else chosen)

@@ -2,12 +2,13 @@
 
 import click
 
+from fieldvault import __version__
+from fieldvault.cli.base import HELP_OPTIONS
 from fieldvault.cli.secret import assistants, session, values
 
 
-@click.group(
-    "secret", invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]}
-)
+@click.group("secret", invoke_without_command=True, context_settings=HELP_OPTIONS)
+@click.version_option(__version__, "-V", "--version", message="vaultmcp (fieldvault) %(version)s")
 @click.pass_context
 def secret_command(context: click.Context) -> None:
     """Keep secrets out of an assistant's transcript. With no command, show the status."""

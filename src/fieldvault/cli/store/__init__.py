@@ -1,1 +1,1 @@
-"""Commands that change the store."""
+"""The commands that build, inspect and change the store."""

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from fieldvault.cli.base import Command, Session, json_option, pass_session
-from fieldvault.cli.console import print_json
+from fieldvault.cli.base import Session, command
+from fieldvault.cli.console import report
 from fieldvault.core.errors import BadInput
 from fieldvault.core.ids import digest
 from fieldvault.core.terminal import notify
@@ -18,7 +18,7 @@ from fieldvault.serve.search.semantic.query import model_for
 from fieldvault.serve.snapshot.reader import Vault
 
 
-@click.command("eval", cls=Command)
+@command("eval")
 @click.argument("gold", type=click.Path(exists=True, path_type=Path))
 @click.option(
     "--mode",
@@ -42,12 +42,13 @@ from fieldvault.serve.snapshot.reader import Vault
     type=click.Choice(["prose", "commands"]),
     help="Index the BEIR set's own corpus, apart from your notes, and evaluate on that.",
 )
-@json_option
-@pass_session
 def eval_command(
     session: Session, gold: Path, modes: Sequence[str], depth: int, rerank: bool, corpus: str | None
 ) -> None:
-    """Score `find` on GOLD: a JSON file of questions, or a folder in BEIR's layout."""
+    """Score `find` on questions with known answers.
+
+    GOLD is a JSON file of questions, or a folder in BEIR's layout.
+    """
     from tqdm import tqdm
 
     questions = read_gold(gold)
@@ -60,15 +61,13 @@ def eval_command(
     _check_answerable(vault, questions)
     modes = [*dict.fromkeys(modes or _available_modes(vault))]
     with tqdm(total=len(questions) * len(modes), unit="query", leave=False, disable=None) as bar:
-        report = evaluate(vault, questions, modes, depth, rerank=rerank, progress=bar.update)
-    if session.json:
-        print_json({"revision": vault.snapshot().revision, "depth": depth, "modes": report})
-        return
+        scored = evaluate(vault, questions, modes, depth, rerank=rerank, progress=bar.update)
     headings = "".join(f"{name}@{depth}".rjust(12) for name in ("nDCG", "recall", "MRR"))
-    click.echo(f"{'mode':10}{headings}{'questions':>12}")
-    for mode, scores in report.items():
+    lines = [f"{'mode':10}{headings}{'questions':>12}"]
+    for mode, scores in scored.items():
         cells = "".join(f"{scores[name]:12.3f}" for name in ("ndcg", "recall", "mrr"))
-        click.echo(f"{mode:10}{cells}{scores['questions']:12,}")
+        lines.append(f"{mode:10}{cells}{scores['questions']:12,}")
+    report(session, {"revision": vault.snapshot().revision, "depth": depth, "modes": scored}, lines)
 
 
 def _check_answerable(vault: Vault, questions: Sequence[Question]) -> None:

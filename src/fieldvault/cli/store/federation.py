@@ -2,9 +2,8 @@
 
 import click
 
-from fieldvault.cli.base import Group, Session, json_option, pass_session
-from fieldvault.cli.console import print_json
-from fieldvault.core.terminal import printable
+from fieldvault.cli.base import Group, Session, command
+from fieldvault.cli.console import report
 from fieldvault.pipeline.store import federation
 from fieldvault.schemas.settings import absolute
 
@@ -14,44 +13,30 @@ def federation_command() -> None:
     """Search other vaults together with this one."""
 
 
-@federation_command.command("add")
+@command("add", federation_command)
 @click.argument("name")
 @click.argument("path")
-@json_option
-@pass_session
 def add(session: Session, name: str, path: str) -> None:
     """Register PATH as NAME: a store's folder, which is followed, or an export, which is copied."""
     federation.add(session.settings, name, absolute(path))
     _show(session, [federation.describe(session.vault, name)])
 
 
-@federation_command.command("list")
-@json_option
-@pass_session
+@command("list", federation_command)
 def list_members(session: Session) -> None:
     """Show the registered vaults, and whether each can be read."""
     _show(session, federation.describe_all(session.vault))
 
 
-@federation_command.command("remove")
+@command("remove", federation_command)
 @click.argument("name")
-@json_option
-@pass_session
 def remove(session: Session, name: str) -> None:
     """Forget NAME, and this store's copy if it was an export. The original is not touched."""
     federation.remove(session.settings, name)
-    if session.json:
-        print_json({"removed": name})
-    else:
-        click.echo(f"Removed {name}.")
+    report(session, {"removed": name}, [f"Removed {name}."])
 
 
 def _show(session: Session, members: list[federation.Member]) -> None:
-    if session.json:
-        print_json([member._asdict() for member in members])
-        return
-    for member in members:
-        state = member.problem or f"{member.documents:,} documents, revision {member.revision:.12}"
-        click.echo(printable(f"{member.name}  {member.path}  {state}"))
-    if not members:
-        click.echo("No other vault is registered.")
+    states = (m.problem or f"{m.documents:,} documents, revision {m.revision:.12}" for m in members)
+    lines = [f"{m.name}  {m.path}  {state}" for m, state in zip(members, states, strict=True)]
+    report(session, [m._asdict() for m in members], lines or ["No other vault is registered."])

@@ -2,12 +2,12 @@
 
 import click
 
-from fieldvault.cli.base import Group, Session, json_option, pass_session, words_argument
-from fieldvault.cli.console import print_json
-from fieldvault.cli.search.completion import complete_history_tools
-from fieldvault.cli.search.paged import PageFlags, clamped, limit_option, page_options
+from fieldvault.cli.base import Group, Session, command, words_argument
+from fieldvault.cli.console import print_json, report_json
+from fieldvault.cli.options import clamped, paged
 from fieldvault.core.terminal import notify, printable
-from fieldvault.serve.tools.history import history_record, history_stats, ranking, search_history
+from fieldvault.schemas.tools.history import SEARCH_HISTORY
+from fieldvault.serve.tools.history import history_record, history_stats, ranking
 
 _CHANGES_SHOWN = 50
 
@@ -17,65 +17,40 @@ def history_command() -> None:
     """Import, search and forget shell history."""
 
 
-@history_command.command("index")
+@command("index", history_command)
 @click.argument("path", required=False)
 @click.option("--since", metavar="ISO", help="Only commands run on or after this date.")
-@json_option
-@pass_session
 def index(session: Session, path: str | None, since: str | None) -> None:
     """Import a history file, or with no PATH those of every shell. Later builds follow them."""
     from fieldvault.pipeline.sources.history.indexing import index_history
 
-    print_json(index_history(session.settings, path, since))
+    report_json(session, index_history(session.settings, path, since))
 
 
-@history_command.command("search", free_text=True)
+@command("search", history_command, free_text=True)
 @words_argument("query", required=False)
-@click.option(
-    "--tool",
-    "-t",
-    shell_complete=complete_history_tools,
-    help="Part of a program's name, or an alias of it.",
-)
-@click.option("--since", metavar="ISO", help="Only commands last run on or after this date.")
-@limit_option(20)
-@page_options
-@json_option
-@pass_session
-def search(
-    session: Session,
-    query: str,
-    tool: str | None,
-    since: str | None,
-    limit: int,
-    page: PageFlags | None,
-) -> None:
+@paged(SEARCH_HISTORY, "query", tool="-t")
+def search(session: Session, query: str, tool: str | None, since: str | None, limit: int) -> None:
     """Search history, the most recently run first."""
-    if page:
-        paging = page.arguments(limit)
-        print_json(search_history(session.vault, query=query, tool=tool, since=since, **paging))
-        return
     snapshot = session.vault.snapshot()
     found = ranking(snapshot, query, tool, since)
-    print_json([history_record(snapshot, match.row) for match in found.top(clamped(limit))])
+    hits = [history_record(snapshot, match.row) for match in found.top(clamped(limit))]
+    lines = (f"{(hit['last_seen'] or '')[:10]:10}  {hit['sanitized_command']}" for hit in hits)
+    report_json(session, hits, lines)
     if meant := found.did_you_mean():
         notify(f"Did you mean: {meant}?")
 
 
-@history_command.command("stats")
-@json_option
-@pass_session
+@command("stats", history_command)
 def stats(session: Session) -> None:
     """Count history by file and tool."""
-    print_json(history_stats(session.vault))
+    report_json(session, history_stats(session.vault))
 
 
-@history_command.command("clear")
+@command("clear", history_command)
 @click.option("--confirm", is_flag=True, help="Required, for this cannot be undone.")
 @click.option("--before", metavar="ISO", help="Only commands last run before this date.")
 @click.option("--source", metavar="PATH", help="Only commands from this history file.")
-@json_option
-@pass_session
 def clear(session: Session, confirm: bool, before: str | None, source: str | None) -> None:
     """Forget history, and delete every snapshot that holds it, pinned ones too."""
     if not confirm:
@@ -83,14 +58,12 @@ def clear(session: Session, confirm: bool, before: str | None, source: str | Non
     from fieldvault.pipeline.sources.history.forgetting import clear_history
 
     result = clear_history(session.settings, before, source)
-    print_json(result)
+    report_json(session, result, [f"Deleted {result['deleted']:,} commands."])
     notify(result["notice"])
 
 
-@history_command.command("rewrite")
+@command("rewrite", history_command)
 @click.option("--confirm", is_flag=True, help="Make the changes, which cannot be undone.")
-@json_option
-@pass_session
 def rewrite(session: Session, confirm: bool) -> None:
     """Show what changed rules would do to kept history; with --confirm, do it."""
     from fieldvault.pipeline.sources.history.forgetting import BEYOND_REACH, rewrite_history
@@ -100,8 +73,8 @@ def rewrite(session: Session, confirm: bool) -> None:
         print_json(result)
         return
     for change in ("masked", "dropped"):
-        for command in result[change][:_CHANGES_SHOWN]:
-            click.echo(printable(f"{change}: {command}"))
+        for line in result[change][:_CHANGES_SHOWN]:
+            click.echo(printable(f"{change}: {line}"))
         if (more := len(result[change]) - _CHANGES_SHOWN) > 0:
             click.echo(f"{change}: {more:,} more, which --json lists")
     for name in result["snapshots_deleted"]:

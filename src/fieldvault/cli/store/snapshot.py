@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
-from fieldvault.cli.base import Group, Session, json_option, pass_session
-from fieldvault.cli.console import print_json
+from fieldvault.cli.base import Group, Session, command
+from fieldvault.cli.console import report
 from fieldvault.core.errors import BadInput, CandidateRejected, VaultError
-from fieldvault.core.terminal import notify, printable
+from fieldvault.core.terminal import notify
 from fieldvault.pipeline.gate import NEVER_FORCED
 from fieldvault.pipeline.store import archive, promotion, retention
 from fieldvault.pipeline.store.lock import build_lock
@@ -30,13 +30,6 @@ def snapshot_command() -> None:
     """
 
 
-def _answer(session: Session, data: object, *lines: str) -> None:
-    if session.json:
-        print_json(data)
-    else:
-        click.echo(printable("\n".join(lines)))
-
-
 def _summary(entry: dict[str, Any]) -> str:
     counts = entry["counts"]
     states = ", ".join(state for state in _STATES if entry[state])
@@ -46,22 +39,18 @@ def _summary(entry: dict[str, Any]) -> str:
     ).rstrip()
 
 
-@snapshot_command.command("list")
-@json_option
-@pass_session
+@command("list", snapshot_command)
 def list_snapshots(session: Session) -> None:
     """List the retained snapshots, newest first, and the rejected candidates."""
     store = session.settings.store
     entries = describe_all(store)
     for name in sorted({*store.snapshot_names()} - {entry["name"] for entry in entries}):
         notify(f"Snapshot {name} cannot be read; `vault snapshot verify {name}` says why.")
-    _answer(session, entries, *map(_summary, entries) if entries else ["No snapshots yet."])
+    report(session, entries, map(_summary, entries) if entries else ["No snapshots yet."])
 
 
-@snapshot_command.command()
+@command("show", snapshot_command)
 @click.argument("name", required=False)
-@json_option
-@pass_session
 def show(session: Session, name: str | None) -> None:
     """Show a snapshot's manifest and gate report; by default, the current one's."""
     store = session.settings.store
@@ -72,14 +61,12 @@ def show(session: Session, name: str | None) -> None:
         f"{check['check'] + ':':<17}{'passed' if check['passed'] else 'FAILED'}. {check['summary']}"
         for check in entry["gate"]
     ]
-    _answer(session, entry, _summary(entry), *lines)
+    report(session, entry, [_summary(entry), *lines])
 
 
-@snapshot_command.command()
+@command("diff", snapshot_command)
 @click.argument("old", required=False)
 @click.argument("new", required=False)
-@json_option
-@pass_session
 def diff(session: Session, old: str | None, new: str | None) -> None:
     """Name the documents and commands added, changed and removed.
 
@@ -92,12 +79,12 @@ def diff(session: Session, old: str | None, new: str | None) -> None:
     for kind, mark in _MARKS.items():
         lines += [f"{mark} {path}" for path in changes["documents"][kind]]
     for kind, mark in _MARKS.items():
-        for command in changes["commands"][kind]:
-            lines.append(f"{mark} {command['path']}:{command['line']}  {command['command']}")
-            lines += [f"    was: {command['was']}"] if kind == "changed" else []
+        for row in changes["commands"][kind]:
+            lines.append(f"{mark} {row['path']}:{row['line']}  {row['command']}")
+            lines += [f"    was: {row['was']}"] if kind == "changed" else []
     if changes["history"]["before"] != changes["history"]["after"]:
         lines.append("History: {before:,} commands, then {after:,}".format(**changes["history"]))
-    _answer(session, changes, *lines)
+    report(session, changes, lines)
 
 
 def _sound(folder: Path) -> Path:
@@ -109,10 +96,8 @@ def _sound(folder: Path) -> Path:
     return folder
 
 
-@snapshot_command.command()
+@command("verify", snapshot_command)
 @click.argument("name", required=False, metavar="[NAME|FILE]")
-@json_option
-@pass_session
 def verify(session: Session, name: str | None) -> None:
     """Check every byte of a snapshot, or of an exported file."""
     if name and absolute(name).is_file():
@@ -120,21 +105,19 @@ def verify(session: Session, name: str | None) -> None:
             archive.unpack(absolute(name), Path(folder))
     else:
         name = _sound(find_snapshot(session.settings.store, name)).name
-    _answer(session, {"name": name, "ok": True}, f"{name} is sound.")
+    report(session, {"name": name, "ok": True}, [f"{name} is sound."])
 
 
 def _serving(session: Session, name: str, remark: str = "") -> None:
     store = session.settings.store
-    _answer(session, describe(store, store.snapshots / name), f"Serving snapshot {name}.{remark}")
+    report(session, describe(store, store.snapshots / name), [f"Serving snapshot {name}.{remark}"])
 
 
-@snapshot_command.command()
+@command("promote", snapshot_command)
 @click.argument("name", required=False)
 @click.option(
     "--force", is_flag=True, help="Accept a rejected candidate, if sound and secret-free."
 )
-@json_option
-@pass_session
 def promote(session: Session, name: str | None, force: bool) -> None:
     """Serve a snapshot, by default the newest, and end a rollback's hold."""
     store = session.settings.store
@@ -166,10 +149,8 @@ def _admitted(store: Store, name: str | None) -> str:
     return folder.name
 
 
-@snapshot_command.command()
+@command("rollback", snapshot_command)
 @click.argument("name", required=False)
-@json_option
-@pass_session
 def rollback(session: Session, name: str | None) -> None:
     """Serve the previous snapshot, or NAME, until you run `index` or `promote`."""
     store = session.settings.store
@@ -179,11 +160,9 @@ def rollback(session: Session, name: str | None) -> None:
     _serving(session, name, " No automatic build replaces it; `vault index` does.")
 
 
-@snapshot_command.command()
+@command("pin", snapshot_command)
 @click.argument("name", required=False)
 @click.option("--remove", "--unpin", "unpin", is_flag=True, help="Let it be collected again.")
-@json_option
-@pass_session
 def pin(session: Session, name: str | None, unpin: bool) -> None:
     """Keep a snapshot, by default the current one, from being collected."""
     store = session.settings.store
@@ -191,13 +170,11 @@ def pin(session: Session, name: str | None, unpin: bool) -> None:
         name = _admitted(store, name)
         retention.set_pinned(store, name, not unpin)
     said = f"Snapshot {name} is {'no longer ' if unpin else ''}pinned."
-    _answer(session, describe(store, store.snapshots / name), said)
+    report(session, describe(store, store.snapshots / name), [said])
 
 
-@snapshot_command.command()
+@command("gc", snapshot_command)
 @click.option("--keep", type=click.IntRange(1), help="In place of snapshots.keep.")
-@json_option
-@pass_session
 def gc(session: Session, keep: int | None) -> None:
     """Delete old snapshots, rejected candidates and parsed intermediates."""
     store = session.settings.store
@@ -205,14 +182,12 @@ def gc(session: Session, keep: int | None) -> None:
         retention.sweep(store, keep_rejected=0)
         retention.trim_batches(store, wanted=set(), spare=0)
         deleted = retention.collect(store, keep or session.settings.values["snapshots.keep"])
-    _answer(session, {"deleted": deleted}, f"Deleted: {', '.join(deleted) or 'no snapshot'}.")
+    report(session, {"deleted": deleted}, [f"Deleted: {', '.join(deleted) or 'no snapshot'}."])
 
 
-@snapshot_command.command()
+@command("export", snapshot_command)
 @click.argument("words", nargs=-1, metavar="[NAME] FILE")
 @click.option("-o", "--output", metavar="FILE", help="Another way to name FILE.")
-@json_option
-@pass_session
 def export(session: Session, words: tuple[str, ...], output: str | None) -> None:
     """Write a snapshot as one file, which another machine can verify and serve."""
     words += (output,) if output else ()
@@ -222,17 +197,15 @@ def export(session: Session, words: tuple[str, ...], output: str | None) -> None
     name = _admitted(store, words[0] if len(words) == 2 else None)
     archive.export(_sound(store.snapshots / name), file)
     entry = describe(store, store.snapshots / name) | {"file": str(file)}
-    _answer(session, entry, f"Exported snapshot {name} to {file}.")
+    report(session, entry, [f"Exported snapshot {name} to {file}."])
 
 
-@snapshot_command.command("import")
+@command("import", snapshot_command)
 @click.argument("file")
 @click.option("--no-promote", is_flag=True, help="Add it to the store without serving it.")
-@json_option
-@pass_session
 def import_(session: Session, file: str, no_promote: bool) -> None:
     """Verify an exported snapshot, and serve it."""
     store = session.settings.store
     name = archive.import_snapshot(session.settings, absolute(file), promote=not no_promote)
     said = f"{'Imported' if no_promote else 'Serving'} snapshot {name}."
-    _answer(session, describe(store, store.snapshots / name), said)
+    report(session, describe(store, store.snapshots / name), [said])

@@ -6,11 +6,10 @@ from typing import Any
 
 import click
 
-from fieldvault.cli.base import Group, Session, json_option, pass_session
-from fieldvault.cli.console import print_json
-from fieldvault.cli.store.building import print_result
+from fieldvault.cli.base import Group, Session, command
+from fieldvault.cli.console import report
+from fieldvault.cli.store.index import report_build
 from fieldvault.core.errors import BadInput, NotFound
-from fieldvault.core.terminal import printable
 from fieldvault.pipeline.build import build
 from fieldvault.pipeline.sources import inputs, kept_documents
 from fieldvault.pipeline.sources.roots import effective_sources, remember
@@ -23,9 +22,7 @@ def sources_command() -> None:
     """List, add or remove the folders that are indexed."""
 
 
-@sources_command.command("list")
-@json_option
-@pass_session
+@command("list", sources_command)
 def list_sources(session: Session) -> None:
     """Show each source, and the documents that are kept although their files are gone."""
     store = session.settings.store
@@ -43,31 +40,25 @@ def list_sources(session: Session) -> None:
         {"path": path, "origin": "kept", "available": False, "documents": count}
         for path, count in sorted(kept.items())
     ]
-    if session.json:
-        print_json(rows)
-        return
-    for row in rows:
-        remarks = [f"{row['documents']:,} documents", row["origin"]]
-        remarks += [] if row["available"] else ["unavailable"]
-        remarks += [] if row.get("redact", True) else ["not redacted"]
-        click.echo(printable(f"{row['path']}  ({', '.join(remarks)})"))
-    if not rows:
-        click.echo("No sources. Add one with `vault index DIR`.")
+    report(session, rows, [*map(_line, rows)] or ["No sources. Add one with `vault index DIR`."])
 
 
-@sources_command.command("add")
+def _line(row: dict[str, Any]) -> str:
+    remarks = [f"{row['documents']:,} documents", row["origin"]]
+    remarks += [] if row["available"] else ["unavailable"]
+    remarks += [] if row.get("redact", True) else ["not redacted"]
+    return f"{row['path']}  ({', '.join(remarks)})"
+
+
+@command("add", sources_command)
 @click.argument("folders", nargs=-1, required=True, metavar="DIR...")
-@json_option
-@pass_session
 def add_sources(session: Session, folders: tuple[str, ...]) -> None:
     """Remember folders, and index them."""
-    print_result(build(session.settings, folders=folders))
+    report_build(session, build(session.settings, folders=folders))
 
 
-@sources_command.command("remove")
+@command("remove", sources_command)
 @click.argument("folders", nargs=-1, required=True, metavar="DIR...")
-@json_option
-@pass_session
 def remove_sources(session: Session, folders: tuple[str, ...]) -> None:
     """Forget sources and their documents, kept ones too. No file of theirs is touched."""
     settings, store = session.settings, session.settings.store
@@ -91,4 +82,4 @@ def remove_sources(session: Session, folders: tuple[str, ...]) -> None:
             remember(store, remembered)
             raise
         kept_documents.release(store, kept)
-        print_result(build(settings, allow_shrink=True, embed=False))
+        report_build(session, build(settings, allow_shrink=True, embed=False))

@@ -6,18 +6,17 @@ from pathlib import Path
 
 import click
 
-from fieldvault.cli.base import Command, Session, pass_session
+from fieldvault.cli.base import Session, command
 from fieldvault.core.terminal import notify
 
 _POLL_SECONDS = 0.1
 
 
-@click.command("worker", cls=Command)
+@command("worker", json=False)
 @click.option("--scheduler", metavar="URL", required=True, help="Where luigid listens.")
 @click.option("--idle", type=click.FloatRange(0), help="Exit after this many seconds without work.")
-@pass_session
 def worker_command(session: Session, scheduler: str, idle: float | None) -> None:
-    """Parse and embed for each `vault index --scheduler URL` on this store."""
+    """Help each `vault index --scheduler URL` on this store."""
     from fieldvault.pipeline.dag import run
     from fieldvault.pipeline.dag import scheduler as engine
     from fieldvault.pipeline.dag.plan import PLAN

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from fieldvault.cli.base import Command, Session, pass_session
+from fieldvault.cli.base import Session, command
 from fieldvault.core.terminal import notify
 from fieldvault.schemas.settings import Settings
 from fieldvault.serve.tools import toolsets
@@ -27,17 +27,19 @@ _port_option = partial(
 _open_option = click.option("--open", "opens", is_flag=True, help="Open the page in a browser.")
 
 
-@click.command("web", cls=Command)
+@command("web", json=False)
 @_port_option()
 @_open_option
 @click.option("--allow-write", is_flag=True, help="Let the page ask for a new index.")
-@pass_session
 def web_command(session: Session, port: int, opens: bool, allow_write: bool) -> None:
-    """Search and read in a browser. Only this machine can reach the page."""
+    """Search and read in a browser.
+
+    Only this machine can reach the page.
+    """
     _serve(session.settings, port, opens, allow_write, follows=False)
 
 
-@click.command("serve", cls=Command)
+@command("serve", json=False)
 @_port_option(envvar="PORT", show_envvar=True)
 @_open_option
 @click.option(
@@ -45,7 +47,6 @@ def web_command(session: Session, port: int, opens: bool, allow_write: bool) -> 
     default=None,
     help="Let the page ask for a new index. It may for a notes folder, and not for other stores.",
 )
-@pass_session
 def serve_command(session: Session, port: int, opens: bool, allow_write: bool | None) -> None:
     """Search and read the notes in a browser, which follows your edits."""
     has_folder = session.settings.notes_root is not None
@@ -75,11 +76,11 @@ def _serve(settings: Settings, port: int, opens: bool, may_build: bool, *, follo
 def _follow(settings: Settings) -> Callable[[], Exception | None]:
     """Build now and after each edit. The result tells why the last build failed, if it did."""
     from fieldvault.cli.notes.group import require_root
-    from fieldvault.cli.notes.server import report_build
+    from fieldvault.cli.notes.server import report_followed
     from fieldvault.pipeline.sources.watch import Follower
 
     require_root(settings)
-    follower = Follower(settings, report_build)
+    follower = Follower(settings, report_followed)
     follower.wait_for_keywords()
     return lambda: follower.problem
 
