@@ -6,6 +6,7 @@ from pathlib import Path
 
 from fieldvault.core.durable import write_json
 from fieldvault.core.errors import BadInput
+from fieldvault.schemas.environment import variable
 from fieldvault.schemas.records import Mode, Reading
 from fieldvault.schemas.settings import Settings, absolute
 from fieldvault.schemas.store import Source, Store
@@ -36,9 +37,9 @@ def effective_sources(settings: Settings, folders: Iterable[str | Path] = ()) ->
     if settings.notes_root:
         return [_notes_source(settings.notes_root, given, stated)]
     named = [
-        Source(str(absolute(value)), mode, origin=variable)
-        for variable, mode in VARIABLES.items()
-        if (value := os.environ.get(variable))
+        Source(str(absolute(value)), mode, origin=name)
+        for name, mode in VARIABLES.items()
+        if (value := variable(name))
     ]
     if given:
         named = [source for source in named if source.path in {other.path for other in given}]
@@ -53,7 +54,7 @@ def effective_sources(settings: Settings, folders: Iterable[str | Path] = ()) ->
 
 def folders_of_type(writeup_type: str | None) -> list[str]:
     """The folder that the variable for this type of writeup names, if there is one."""
-    named = os.environ.get(_VARIABLE_BY_TYPE[writeup_type]) if writeup_type else None
+    named = variable(_VARIABLE_BY_TYPE[writeup_type]) if writeup_type else None
     return [named] if named and absolute(named).is_dir() else []
 
 

@@ -12,6 +12,7 @@ from typing import Any
 
 from fieldvault.core.durable import private_folder
 from fieldvault.core.errors import VaultError
+from fieldvault.schemas.environment import is_on
 from fieldvault.schemas.settings import Settings
 from fieldvault.serve.notes.records import timestamp
 
@@ -27,7 +28,7 @@ def log_files(settings: Settings) -> tuple[Path, Path]:
 
 
 def is_enabled() -> bool:
-    return os.environ.get("VAULT_QUERY_LOG", "").lower() in ("1", "true", "yes")
+    return is_on("VAULT_QUERY_LOG")
 
 
 def record(settings: Settings, entry: Entry) -> None:

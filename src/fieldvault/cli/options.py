@@ -20,17 +20,19 @@ from fieldvault.serve.tools.toolsets import call
 
 _FLAGS = {"tags": "--tag", "kinds": "--kind", "vaults": "--in", "writeup_type": "--type"}
 _METAVARS = {"folder": "PATH", "after": "DAY", "before": "DAY", "since": "DAY", "source": "DIR"}
-_TOOLS = "SELECT tool FROM command_tools UNION SELECT alias FROM tool_aliases"
 _VALUES = {
-    "tool": f"{_TOOLS} UNION SELECT tool FROM history WHERE tool NOT NULL",
+    "tool": "SELECT tool FROM command_tools UNION SELECT alias FROM tool_aliases",
+    "history tool": "SELECT DISTINCT tool FROM history WHERE tool NOT NULL",
     "category": "SELECT name FROM categories",
     "tags": "SELECT DISTINCT tag FROM document_tags",
     "tag": "SELECT DISTINCT value FROM documents, json_each(tags)",  # notes tell cases apart
 }
 
 
-def option_for(field: Field, flags: str = "", *, bounded: bool = False) -> Callable[..., Any]:
-    """Return the option for a field. `flags` are further spellings.
+def option_for(
+    field: Field, flags: str = "", *, bounded: bool = False, values: str = ""
+) -> Callable[..., Any]:
+    """Return the option for a field. `flags` are further spellings, and `values` completes it.
 
     A value out of bounds is the tool's to refuse, unless `bounded` makes it a usage error.
     """
@@ -50,7 +52,7 @@ def option_for(field: Field, flags: str = "", *, bounded: bool = False) -> Calla
         multiple="array" in field.types,
         metavar=_METAVARS.get(field.name),
         show_default=bool(field.default),
-        shell_complete=completer(field.name),
+        shell_complete=completer(values or field.name),
         help=field.help,
     )
 

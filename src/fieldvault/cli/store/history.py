@@ -4,7 +4,7 @@ import click
 
 from fieldvault.cli.base import Group, Session, command, words_argument
 from fieldvault.cli.console import print_json, report_json
-from fieldvault.cli.options import clamped, paged
+from fieldvault.cli.options import clamped, option_for, paged
 from fieldvault.core.terminal import notify, printable
 from fieldvault.schemas.tools.history import SEARCH_HISTORY
 from fieldvault.serve.tools.history import history_record, history_stats, ranking
@@ -29,7 +29,8 @@ def index(session: Session, path: str | None, since: str | None) -> None:
 
 @command("search", history_command, free_text=True)
 @words_argument("query", required=False)
-@paged(SEARCH_HISTORY, "query", tool="-t")
+@option_for(SEARCH_HISTORY.field("tool"), "-t", values="history tool")
+@paged(SEARCH_HISTORY, "query tool")
 def search(session: Session, query: str, tool: str | None, since: str | None, limit: int) -> None:
     """Search history, the most recently run first."""
     snapshot = session.vault.snapshot()

@@ -1,0 +1,1 @@
+from tests.serve.conftest import built_library, library, vault  # noqa: F401
