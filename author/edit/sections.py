@@ -6,7 +6,8 @@ from typing import NamedTuple
 from fieldvault.author.edit.markup import Markup, trimmed
 from fieldvault.core.edits import Edit
 from fieldvault.core.errors import BadInput, NotFound
-from fieldvault.pipeline.parse.markdown.outline import Outline, plain_text
+from fieldvault.core.markdown.plain import plain_text
+from fieldvault.pipeline.parse.markdown.outline import Outline
 from fieldvault.schemas.records import Section
 
 _PATHS_LISTED = 200

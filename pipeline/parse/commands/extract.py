@@ -2,25 +2,46 @@
 
 import re
 import textwrap
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from fieldvault.core.shell.templates import template_of
 from fieldvault.pipeline.parse.commands import purposes
 from fieldvault.pipeline.parse.commands.blocks import read_block, read_prose
-from fieldvault.pipeline.parse.commands.inline import read_entry
+from fieldvault.pipeline.parse.commands.inline import read_inline
 from fieldvault.pipeline.parse.commands.pieces import Piece
+from fieldvault.pipeline.parse.commands.recognise import Confidence, confidence
 from fieldvault.pipeline.parse.commands.scripts import libraries_of
-from fieldvault.pipeline.parse.commands.tools import tool_name, tools_of
+from fieldvault.pipeline.parse.commands.tools import is_notable, tool_name, tools_of
 from fieldvault.pipeline.parse.markdown.outline import CodeBlock, Outline, Span
 from fieldvault.pipeline.parse.tables import Tables
 from fieldvault.schemas.records import Command, Script
 
 BULK_BYTES = 500  # a shorter block with no prompt is an example that the author chose
+MAX_HEIRS = 12  # commands that the prose about a block can explain
+MAX_HEIRS_IN_SESSION = 3
+
+# Looking around and moving about, which people do between the commands that they write of.
+_FILLER = re.compile(
+    r"""(?ix)(?: (?:\\?ls|l[la]?|dir|cd|pwd|id|whoami|getuid|hostname|exit|quit|logout|clear|cls
+    |bg|fg|history|help|(?:show[ ])?options) (?:[ ][^;&|<>\n]*+)?+ (?:(?:;|&&)[ ]*+|$) )++"""
+)
 
 # As a terminal log has them: the window's title before a prompt, and colours.
 _ESCAPES = re.compile(
     r"^(?:\x1b\[\?2004h)?\x1b\][^\a\x1b\n]*+\a|\x1b(?:\[[\d;?]*+[A-Za-z]|\(B)", re.MULTILINE
 )
 _INLINE_DATA = re.compile(rb";base64,[\w+/=]{200,}")
+
+
+class _Site(NamedTuple):
+    """Code that the note sets apart: a block, or a line or session among its prose."""
+
+    start: int
+    end: int
+    line: int  # on which `text` starts
+    text: str
+    pieces: list[Piece]
 
 
 class Code:
@@ -32,65 +53,118 @@ class Code:
         self.pasted: list[Span] = []
         self._outline = outline
         self._tables = tables
-        for block in outline.code_blocks:
-            self._add_block(block)
-        for start, end in outline.prose():
-            text = outline.data[start:end].decode()
-            if pieces := read_prose(text, tables):
-                self._add_pieces(pieces, text, outline.line_at(start), end, "")
-            self.pasted += (data.span() for data in _INLINE_DATA.finditer(outline.data, start, end))
-        taken = {command.line for command in self.commands}
+        blocks = [self._read_block(block) for block in outline.code_blocks]
+        sites = [*blocks, *self._read_prose()]
+        taken = {line for site in sites[len(blocks) :] for line, _ in self._lines(site)}
+        described = []
         for span in outline.code_spans:
             line = outline.line_at(span.start)
-            if line not in taken and (entry := read_entry(outline, span, tables)):
-                self._add_command(line, *entry)
+            if line not in taken and (found := read_inline(outline, span, tables)):
+                if found[1] is None:
+                    sites.append(_Site(*self._whole_lines(line, line), line, span.text, [found[0]]))
+                else:
+                    described.append((line, found[0], found[1]))
+
+        sites.sort()
+        self._surroundings = purposes.Surroundings(outline, [site[:2] for site in sites])
+        authored = {site.start: self._add_site(site) for site in sites if site.pieces}
+        for block in blocks:
+            self._add_output(block, authored.get(block.start, []))
+        # A sentence often quotes the command of a block beside it, which is stored once.
+        seen = {(command.section, command.text) for command in self.commands}
+        for line, piece, purpose in described:
+            if (key := (outline.section_at(outline.line_start(line)), piece.text)) not in seen:
+                seen.add(key)
+                self._add_command(line, piece, self._tools(piece), purpose)
         self.commands.sort(key=lambda command: command.start)
         self.pasted.sort()
 
-    def _add_block(self, block: CodeBlock) -> None:
-        data = self._outline.data
+    def _read_block(self, block: CodeBlock) -> _Site:
         text = _ESCAPES.sub("", block.text) if "\x1b" in block.text else block.text
         pieces = read_block(text, block.label, self._tables)
-        authored = []
-        if pieces:
-            purpose = purposes.from_paragraphs(data, block.lead)
-            authored = self._add_pieces(pieces, text, block.line, block.end, purpose)
-        if block.end - block.start > BULK_BYTES or any(piece.prompted for piece in pieces):
+        return _Site(block.start, block.end, block.line, text, pieces)
+
+    def _read_prose(self) -> Iterator[_Site]:
+        """Yield each command that was pasted with no fence, and each such session."""
+        outline = self._outline
+        for start, end in outline.prose():
+            self.pasted += (data.span() for data in _INLINE_DATA.finditer(outline.data, start, end))
+            text = outline.data[start:end].decode()
+            site = _Site(start, end, outline.line_at(start), text, read_prose(text, self._tables))
+            for index, (line, piece) in enumerate(self._lines(site)):
+                if piece.prompted:  # and so are the rest, each with its output
+                    start = max(start, outline.line_start(line))
+                    yield site._replace(start=start, pieces=site.pieces[index:])
+                    break
+                alone = piece._replace(start=0, end=len(piece.text))
+                yield _Site(*self._whole_lines(line, line), line, piece.text, [alone])
+
+    def _lines(self, site: _Site) -> Iterator[tuple[int, Piece]]:
+        line, position = site.line, 0
+        for piece in site.pieces:
+            line, position = line + site.text.count("\n", position, piece.start), piece.start
+            # `<br>` gives a text more lines than the file has.
+            yield min(line, self._outline.line_at(site.end - 1)), piece
+
+    def _whole_lines(self, first: int, last: int) -> Span:
+        return self._outline.line_start(first), self._outline.line_start(last + 1)
+
+    def _add_site(self, site: _Site) -> list[Span]:
+        """Record its commands and scripts, and return the lines that they fill."""
+        filled, seen, done, comment, aside = [], set(), 0, "", ""
+        final_line = self._outline.line_at(site.end - 1)
+        self._surroundings.next_block(site.start)
+        for line, piece in self._lines(site):
+            above, done = site.text[done : piece.start], piece.end
+            if above != "\n":  # else the last comment heads this command too
+                comment = purposes.from_comments(above)
+                said = purposes.from_aside(above)
+                aside = (
+                    said if said and confidence(said, self._tables) < Confidence.CERTAIN else aside
+                )
+            last_line = min(line + site.text.count("\n", piece.start, piece.end - 1), final_line)
+            filled.append(self._whole_lines(line - bool(comment and above != "\n"), last_line))
+            if piece.is_script:
+                self._add_script(
+                    line, piece, self._surroundings.purpose(site[:2], [], MAX_HEIRS, aside)
+                )
+            elif piece.text not in seen:
+                seen.add(piece.text)
+                tools = self._tools(piece)
+                own = purposes.from_trailing_comment(piece.text) or comment
+                self._add_command(
+                    line, piece, tools, own or self._purpose(site, piece, tools, aside)
+                )
+        return filled
+
+    def _purpose(self, site: _Site, piece: Piece, tools: list[str], aside: str) -> str:
+        room = MAX_HEIRS_IN_SESSION if piece.prompted else MAX_HEIRS
+        if len(site.pieces) > 2 * MAX_HEIRS and not aside:  # a whole page, kept in one fence
+            room = 1
+        if _FILLER.fullmatch(piece.text) and (aside or not _is_subject(piece, site.pieces)):
+            room = 0
+        # `nmap` names a program wherever it stands, and `find` only as code.
+        notable = (
+            tools[0] if tools and not piece.program and is_notable(tools[0], self._tables) else ""
+        )
+        names = [f"`{piece.text.lower()}`", *([f"`{tools[0]}`", notable] if room and tools else [])]
+        return self._surroundings.purpose(site[:2], list(filter(None, names)), room, aside)
+
+    def _add_output(self, block: _Site, authored: list[Span]) -> None:
+        if block.end - block.start > BULK_BYTES or any(piece.prompted for piece in block.pieces):
             start = max(block.start, self._outline.line_start(block.line))
             for authored_start, authored_end in (*authored, (block.end, block.end)):
-                if data[start:authored_start].strip(b"`~> \n"):
+                if self._outline.data[start:authored_start].strip(b"`~> \n"):
                     self.pasted.append((start, authored_start))
                 start = authored_end
 
-    def _add_pieces(
-        self, pieces: list[Piece], text: str, line: int, end: int, purpose: str
-    ) -> list[Span]:
-        """Record the pieces of `text`, which starts on `line`, and return the lines they fill."""
-        outline, filled, seen = self._outline, [], set()
-        previous, remark = Piece(0, 0, "", ""), ""
-        final_line = outline.line_at(end - 1)  # `<br>` gives a text more lines than the file has
-        for piece in pieces:
-            line = min(line + text.count("\n", previous.start, piece.start), final_line)
-            above = text[previous.end : piece.start]
-            first_line = line
-            last_line = min(line + text.count("\n", piece.start, piece.end - 1), final_line)
-            if above != "\n":  # else the last comment heads this command too
-                remark = purposes.from_comments(above)
-                first_line -= bool(remark)
-            filled.append((outline.line_start(first_line), outline.line_start(last_line + 1)))
-            if piece.is_script:
-                self._add_script(line, piece, purpose)
-            elif piece.text not in seen:
-                seen.add(piece.text)
-                own_remark = purposes.from_trailing_comment(piece.text)
-                self._add_command(line, piece, own_remark or remark or purpose)
-            previous = piece
-        return filled
+    def _tools(self, piece: Piece) -> list[str]:
+        if piece.program:
+            return [tool_name(piece.program, self._tables)]
+        return tools_of(piece.text, self._tables)
 
-    def _add_command(self, line: int, piece: Piece, purpose: str) -> None:
-        text, tables = piece.text, self._tables
-        tools = [tool_name(piece.program, tables)] if piece.program else tools_of(text, tables)
-        start = self._outline.line_start(line)
+    def _add_command(self, line: int, piece: Piece, tools: list[str], purpose: str) -> None:
+        text, start = piece.text, self._outline.line_start(line)
         section = self._outline.section_at(start)
         self.commands.append(
             Command(section, line, start, text, template_of(text), purpose, piece.language, tools)
@@ -102,3 +176,9 @@ class Code:
         start = self._outline.line_start(line)
         section = self._outline.section_at(start)
         self.scripts.append(Script(section, line, start, code, piece.language, purpose, libraries))
+
+
+def _is_subject(filler: Piece, pieces: list[Piece]) -> bool:
+    """Whether a block is about its `ls` or `id`, as in a cheat sheet, and does not just hold it."""
+    signs = (len(pieces) == 1, not filler.prompted, " " in filler.text and filler.text[:3] != "cd ")
+    return filler is pieces[0] and sum(signs) >= 2

@@ -4,6 +4,7 @@ import html
 import re
 from collections.abc import Iterator
 
+from fieldvault.core.markdown.plain import ENTITY
 from fieldvault.pipeline.parse.commands.pieces import Piece, line_from, whole_command
 from fieldvault.pipeline.parse.commands.recognise import (
     Confidence,
@@ -24,7 +25,6 @@ _HEAD = (
 _CANDIDATE = re.compile(rf"\n{_HEAD}")
 _CANDIDATE_AFTER_GAP = re.compile(rf"\n\n{_HEAD}")
 _CANDIDATE_IN_PROSE = re.compile(r"\n[ >]{0,8}+(?:[-*➜] )?+([a-z][\w.-]*+ (?=.*-).*)")
-_ENTITY = re.compile(r"&\w++;")  # with its semicolon, or `&copy=1` in an address would be one
 _STATEMENTS = {
     "bash": re.compile(
         r"""[({] ?[a-z]+ .*[;&|]|\[\[? [-!"$]|\. \S|"?\$[\w{(]\S* (?![=.])|\w+\+?=[("'`]"""
@@ -89,7 +89,7 @@ def commands_among_output(text: str, start: int, stop: int, tables: Tables) -> I
 def commands_among_prose(text: str, tables: Tables) -> Iterator[Piece]:
     """Yield the commands that have lost their fence, as when copied from a web page."""
     for candidate in _CANDIDATE_IN_PROSE.finditer(f"\n{text}"):
-        line = _ENTITY.sub(lambda entity: html.unescape(entity[0]), candidate[1]).rstrip()
+        line = re.sub(ENTITY, lambda entity: html.unescape(entity[0]), candidate[1]).rstrip()
         if not line.endswith("\\") and is_unmistakable(line, tables):
             yield Piece(candidate.start(), candidate.end() - 1, line, "bash")
 

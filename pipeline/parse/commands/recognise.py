@@ -46,7 +46,7 @@ _PROSE_WORD = re.compile(
 _OUTPUT_START = re.compile(
     r"""\S++(?:[ ]{3,}+[A-Z][a-z]++[ ] | [ ]++(?:\d++/tcp|\d++[ ]{2,}+\d))  # columns
     | [\w-]++\.[\w.]++[ ]{2,}+\w | [0-9a-f]{32,}+[ ] | [A-Z]++[ ][A-Z]{2,}+:  # files, sums, titles
-    | total[ ]\d | /\S+:/ | [A-Z]++[ ]\S++[ ]HTTP/                         # listings, requests
+    | total[ ]\d | /\S+:/ | HK[A-Z_]++\\ | [A-Z]++[ ]\S++[ ]HTTP/          # listings, requests
     | \S+(?:[ ](?![A-Za-z]:)\w+)?:[ ] | (?!su[ ])\S++[ ]++-[ ][a-z]        # messages
     | \S++[ ]++(?:[=:(]|ALL|\{$) | echo[ ](?:-n[ ])?[Q$]\S*;$              # settings, programs
     """,

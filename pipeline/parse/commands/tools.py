@@ -15,13 +15,13 @@ def tools_of(command: str, tables: Tables) -> list[str]:
         for index, (_, name, arguments) in enumerate(chain):
             if INTERPRETER.fullmatch(name):  # a module or a known script says more than `python`
                 run = chain[index + 1].name if chain[index + 1 :] else ""
-                is_telling = run and ("-m" in arguments or _is_notable(run, tables))
+                is_telling = run and ("-m" in arguments or is_notable(run, tables))
                 tools.append(run if is_telling else name.partition(".")[0])
                 break
             # People look for what they ran through proxychains, but not through sudo.
             if index + 1 == len(chain):
                 tools.append(name)
-            elif _is_notable(name, tables):
+            elif is_notable(name, tables):
                 wrappers.append(name)
     return list(dict.fromkeys(tools + wrappers))
 
@@ -42,5 +42,5 @@ def is_known(word: str, tables: Tables) -> bool:
     return name in tables.tools or name in WRAPPERS
 
 
-def _is_notable(name: str, tables: Tables) -> bool:
+def is_notable(name: str, tables: Tables) -> bool:
     return tables.tools.get(name, EVERYDAY) != EVERYDAY

@@ -240,7 +240,7 @@ def test_a_command_has_the_purpose_that_its_author_gave(parse, note, purpose):
 
 
 @pytest.mark.parametrize(
-    "note", ["Run `tar xf a.tgz` and wait.", "The answer:\n\n`hunter2`", "It costs\n$ 5 a month"]
+    "note", ["See `tar xf` for more.", "The answer:\n\n`hunter2`", "It costs\n$ 5 a month"]
 )
 def test_a_mention_is_not_a_command(parse, note):
     assert parse(note).commands == []
