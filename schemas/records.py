@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 Mode = Literal["unified", "legacy", "notes"]
 WRITEUP_TYPES = ("box", "challenge", "sherlock")
+JSON_FIELDS = {"front_matter"}  # redacted string by string, so that they stay JSON
 
 
 class Reading(NamedTuple):

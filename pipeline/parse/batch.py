@@ -14,6 +14,7 @@ from fieldvault.pipeline.dag.recipe import table_files
 from fieldvault.pipeline.parse.formats import render
 from fieldvault.pipeline.parse.markdown import parse_document
 from fieldvault.pipeline.parse.parquet import write_batch
+from fieldvault.pipeline.parse.redaction import Redactor
 from fieldvault.pipeline.parse.tables import Tables, load_tables
 from fieldvault.pipeline.sources.inputs import Input
 from fieldvault.pipeline.sources.kept_documents import kept_text
@@ -50,7 +51,8 @@ def parse_batch(plan: Plan, batch: str) -> None:
             parsed.append((item, _document(item, text, tables, detector)))
         except Exception as error:  # one note must never cost the others
             reason = str(error) if isinstance(error, BadInput) else f"cannot be parsed: {error!r}"
-            problems.append(problem | {"reason": detector.redact(reason), "skipped": True})
+            path, reason = detector.redact_each([item.path, reason])
+            problems.append(problem | {"path": path, "reason": reason, "skipped": True})
         else:
             if isinstance(content, bytes) and (warning := _decoding_warning(content, text)):
                 problems.append(problem | {"reason": warning, "skipped": False})
@@ -93,12 +95,17 @@ def _decoding_warning(data: bytes, text: str) -> str | None:
 
 
 def _document(item: Input, text: str, tables: Tables, detector: Detector) -> Document:
-    text = without_nuls(text)
-    if item.reading.redact:
-        text = detector.redact(text)
-    document = parse_document(item.path, text, item.sha256, item.reading, tables)
-    if overrides := json.loads(item.overrides):
-        document = document._replace(**overrides)
-        spelled = (tables.spellings.get(spelling_key(tag)) for tag in document.tags)
-        document = document._replace(techniques=sorted({name for name in spelled if name}))
+    def parse(text: str) -> Document:
+        document = parse_document(item.path, text, item.sha256, item.reading, tables)
+        if overrides := json.loads(item.overrides):
+            document = document._replace(**overrides)
+            spelled = (tables.spellings.get(spelling_key(tag)) for tag in document.tags)
+            document = document._replace(techniques=sorted({name for name in spelled if name}))
+        return document
+
+    if not item.reading.redact:
+        return parse(without_nuls(text))
+    document = Redactor(detector, parse).document(without_nuls(text))
+    if document.path != item.path:
+        raise BadInput("its name holds a secret; rename it, or list it in redaction.exceptions")
     return document

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from fieldvault.core.shell.templates import template_of
+from fieldvault.core.terminal import ESCAPE_SEQUENCE
 from fieldvault.pipeline.parse.commands import purposes
 from fieldvault.pipeline.parse.commands.blocks import read_block, read_prose
 from fieldvault.pipeline.parse.commands.inline import read_inline
@@ -27,10 +28,6 @@ _FILLER = re.compile(
     |bg|fg|history|help|(?:show[ ])?options) (?:[ ][^;&|<>\n]*+)?+ (?:(?:;|&&)[ ]*+|$) )++"""
 )
 
-# As a terminal log has them: the window's title before a prompt, and colours.
-_ESCAPES = re.compile(
-    r"^(?:\x1b\[\?2004h)?\x1b\][^\a\x1b\n]*+\a|\x1b(?:\[[\d;?]*+[A-Za-z]|\(B)", re.MULTILINE
-)
 _INLINE_DATA = re.compile(rb";base64,[\w+/=]{200,}")
 
 
@@ -80,7 +77,7 @@ class Code:
         self.pasted.sort()
 
     def _read_block(self, block: CodeBlock) -> _Site:
-        text = _ESCAPES.sub("", block.text) if "\x1b" in block.text else block.text
+        text = re.sub(ESCAPE_SEQUENCE, "", block.text) if "\x1b" in block.text else block.text
         pieces = read_block(text, block.label, self._tables)
         return _Site(block.start, block.end, block.line, text, pieces)
 
@@ -113,7 +110,7 @@ class Code:
         """Record its commands and scripts, and return the lines that they fill."""
         filled, seen, done, comment, aside = [], set(), 0, "", ""
         final_line = self._outline.line_at(site.end - 1)
-        self._surroundings.next_block(site.start)
+        self._surroundings.enter(site.start, site.end)
         for line, piece in self._lines(site):
             above, done = site.text[done : piece.start], piece.end
             if above != "\n":  # else the last comment heads this command too
@@ -125,9 +122,7 @@ class Code:
             last_line = min(line + site.text.count("\n", piece.start, piece.end - 1), final_line)
             filled.append(self._whole_lines(line - bool(comment and above != "\n"), last_line))
             if piece.is_script:
-                self._add_script(
-                    line, piece, self._surroundings.purpose(site[:2], [], MAX_HEIRS, aside)
-                )
+                self._add_script(line, piece, self._surroundings.purpose([], MAX_HEIRS, aside))
             elif piece.text not in seen:
                 seen.add(piece.text)
                 tools = self._tools(piece)
@@ -148,7 +143,7 @@ class Code:
             tools[0] if tools and not piece.program and is_notable(tools[0], self._tables) else ""
         )
         names = [f"`{piece.text.lower()}`", *([f"`{tools[0]}`", notable] if room and tools else [])]
-        return self._surroundings.purpose(site[:2], list(filter(None, names)), room, aside)
+        return self._surroundings.purpose(list(filter(None, names)), room, aside)
 
     def _add_output(self, block: _Site, authored: list[Span]) -> None:
         if block.end - block.start > BULK_BYTES or any(piece.prompted for piece in block.pieces):

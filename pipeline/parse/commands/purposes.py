@@ -4,7 +4,6 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator
-from functools import cache
 
 from fieldvault.core.markdown.plain import plain_text
 from fieldvault.core.shell.lexer import tokens
@@ -60,40 +59,39 @@ class Surroundings:
         self._starts = [start for start, _ in blocks]
         self._ends = sorted(end for _, end in blocks)
         self._heirs: Counter[str] = Counter()
-        self._paragraphs = cache(self._read)
+        self._read: dict[Span, list[str]] = {}
 
-    def purpose(self, block: Span, names: list[str], room: int, aside: str) -> str:
-        """Return the purpose of one command or script in a block.
-
-        Prose that has one of its `names` is about it. Other prose explains only the first `room`
-        commands that ask: a pasted session soon moves on to other things. An `aside` is the
-        author's last remark within the block, which takes the place of the prose around it.
-        """
-        if aside:
-            return self._inherited(aside, room)
-        above, heading = self._above(block[0])
-        below, is_last = self._below(block[1])
-        points_back = bool(_POINTS_BACK.match(below)) and not below.endswith(":")
-        if points_back and above and _POINTS_BACK.match(above[0]) and above[0][-1] != ":":
-            above = []  # this author explains each block after it
-        for paragraph in above:
-            if purpose := _mention(paragraph, names):
-                return purpose
-        if above and (purpose := self._inherited(excerpt(above[0], len(above[0])), room)):
-            return purpose
-        if (is_last or not below.endswith(":")) and (purpose := _mention(below, names)):
-            return purpose
-        if above:
-            return ""
-        if points_back or (is_last and not heading):
-            return self._inherited(excerpt(below, 0), room)
-        return self._inherited(heading, room)
-
-    def next_block(self, start: int) -> None:
-        """Start counting heirs anew if prose or a heading stands above the block at `start`."""
+    def enter(self, start: int, end: int) -> None:
+        """Move on to the next block. With no prose above it, it goes on from the one before."""
         since = self._gap_above(start)
         if since == self._section(start).start or self._paragraphs(since, start):
             self._heirs.clear()
+        self._end = end
+        self._lead, self._heading = self._above(start)
+        if self._lead and _points_back(self._lead[0]) and _points_back(self._below()[0]):
+            self._lead = []  # this author explains each block after it
+
+    def purpose(self, names: list[str], room: int, aside: str) -> str:
+        """Return the purpose of the block's next command or script.
+
+        Prose that has one of its `names` is about it. Other prose explains only the first `room`
+        that ask: a pasted session soon moves on to other things. An `aside` is the author's last
+        remark within the block, which takes the place of the prose around it.
+        """
+        if aside:
+            return self._inherited(aside, room)
+        for paragraph in self._lead:
+            if purpose := _mention(paragraph, names):
+                return purpose
+        for nearest in self._lead[:1]:
+            if purpose := self._inherited(excerpt(nearest, len(nearest)), room):
+                return purpose
+        below, is_free = self._below()
+        if (is_free or not below.endswith(":")) and (purpose := _mention(below, names)):
+            return purpose
+        if not self._lead and (_points_back(below) or (is_free and not self._heading)):
+            return self._inherited(excerpt(below, 0), room)
+        return self._inherited(self._heading, room)
 
     def _inherited(self, purpose: str, room: int) -> str:
         self._heirs[purpose] += bool(room)
@@ -120,17 +118,23 @@ class Surroundings:
             start = self._starts[bisect_left(self._starts, since) - 1]
         return [], ""
 
-    def _below(self, end: int) -> tuple[str, bool]:
+    def _below(self) -> tuple[str, bool]:
         """Return the paragraph below, and whether it is free of any other block to introduce."""
-        limit = self._section(end - 1).end
+        end, limit = self._end, self._section(self._end - 1).end
         index = bisect_left(self._starts, end)
         stop = min([limit, *self._starts[index : index + 1]])
         paragraphs = self._paragraphs(end, min(stop, end + MAX_REACH_BYTES))
         return "".join(paragraphs[:1]), stop == limit or len(paragraphs) > 1
 
-    def _read(self, start: int, end: int) -> list[str]:
-        written = self._outline.data[max(start, end - MAX_REACH_BYTES) : end]
-        return list(paragraphs_of(written.decode(errors="ignore")))
+    def _paragraphs(self, start: int, end: int) -> list[str]:
+        if (start, end) not in self._read:
+            written = self._outline.data[max(start, end - MAX_REACH_BYTES) : end]
+            self._read[start, end] = list(paragraphs_of(written.decode(errors="ignore")))
+        return self._read[start, end]
+
+
+def _points_back(paragraph: str) -> bool:
+    return bool(_POINTS_BACK.match(paragraph)) and not paragraph.endswith(":")
 
 
 def _mention(paragraph: str, names: list[str]) -> str:

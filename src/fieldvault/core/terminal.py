@@ -5,6 +5,9 @@ import os
 import re
 import sys
 
+# Colours, cursor movements and a window's title, as a pasted session or a log has them.
+ESCAPE_SEQUENCE = r"\x1b(?:\[[\d;?]*+[A-Za-z]|\(B|\][^\a\x1b\n]*+\a)"
+
 
 def printable(text: str) -> str:
     """Indexed text may hold escape sequences. A terminal is shown them, and obeys none."""

@@ -4,6 +4,11 @@ import html
 import re
 
 ENTITY = r"&\#?\w++;"  # with its semicolon, or `&copy=1` in an address would be one
+# By name, since `<target>` is more often a placeholder than a tag.
+TAGS = (
+    "a|b|i|u|p|br|em|img|div|pre|kbd|code|font|mark|samp|span|strong|center|details|summary"
+    "|figure|figcaption|h[1-6]"
+)
 
 _MAY_BE_DECORATED = re.compile(r"[\[<\\*_{&=]")
 _DECORATION = re.compile(
@@ -12,8 +17,7 @@ _DECORATION = re.compile(
     | \[(?P<label>[^\[\]]*)\]\([^()]*\) | \[\[(?:[^\[\]|]*\|)?(?P<page>[^\[\]|]+)\]\]
     | \{{%[^{{}}]*%\}} | \{{\{{[<%][^{{}}]*[>%]\}}\}}        # Liquid's and Hugo's tags
     | \{{(?::[^{{}}]*|[ ]?[\#.][\w-]++(?:[ ][^{{}}]*)?)\}}  # attribute lists
-    | </?(?:a|b|i|u|p|br|em|img|div|span|font|mark|strong|center|details|summary|code|kbd|figure
-        |figcaption|h[1-6])\b[^<>]*>
+    | </?(?:{TAGS})(?![\w-])[^<>]*>
     | \\(?P<escaped>[!-/:-@\[\]_`{{-~])
     | \*{{2,3}}(?P<strong>[^*]+)\*{{2,3}} | (?<!\S)==(?P<marked>\w[^=]*)==
     | (?<!\S)\*(?P<starred>\w[^*]*)(?<!\s)\*(?![\w*])

@@ -1,0 +1,201 @@
+"""Redacts a note so that neither its text nor anything parsed from it holds a secret.
+
+The detector alone misses `<b>mysql</b> -pPW`, which parsing then lays bare. So it is also shown the
+text without its markup, and every string of the parsed records. What it finds there is masked in
+the text itself, which is then parsed again.
+"""
+
+import html
+import json
+import re
+from bisect import bisect_right
+from collections import deque
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Any, get_args, get_type_hints
+
+from fieldvault.core.markdown.plain import ENTITY, TAGS
+from fieldvault.core.terminal import ESCAPE_SEQUENCE
+from fieldvault.guard.detect import Detector, Finding
+from fieldvault.guard.detect.findings import masked, merged
+from fieldvault.schemas.records import JSON_FIELDS, Document
+
+MAX_ROUNDS = 4  # of masking and parsing again; after those, only the records are masked
+_NEAR_LINES = 2  # on either side of markup, where a label or the rest of a command may stand
+
+# Each choice begins with a literal, which the engine can skip to.
+_MARKUP = re.compile(
+    rf"""</?(?:{TAGS})(?![\w-])[^<>\n]{{0,500}}+> | {ENTITY} | {ESCAPE_SEQUENCE}
+    | \\[!-/:-@\[\]_`{{-~] | \*\** | =(?<![\w=]=)=(?=\w) | =(?<=\w=)=(?![\w=])
+    | \[(?=[^\[\]\n]{{1,200}}+\]\() | \]\([^()\s]{{0,500}}+\)""",
+    re.VERBOSE,
+)
+_LINE_BREAKING_TAG = re.compile(r"</?(?:br|p|pre|div|details|summary|center|h\d)\b")
+
+
+class Redactor:
+    """Redacts one note. `parse` gives the records of a version of its text."""
+
+    def __init__(self, detector: Detector, parse: Callable[[str], Document]) -> None:
+        self._detector = detector
+        self._parse = parse
+        self._leaks: dict[str, str] = {}  # strings of the last parse, each with its redacted form
+
+    def document(self, text: str) -> Document:
+        """Return the parsed note, in none of whose strings the detector finds a secret."""
+        deque(self.passes(text), maxlen=0)
+        return _replaced(self._document, self._leaks) if self._leaks else self._document
+
+    def passes(self, text: str) -> Iterator[tuple[list[Finding], str]]:
+        """Yield what each step masks in the text before it, and the text after, as a detector does.
+
+        The writing tools follow these steps back, to keep the secret behind each mask.
+        """
+        for remaining in reversed(range(MAX_ROUNDS)):
+            steps = self._detector.passes(text)
+            plain, after = next(steps, ([], text))
+            # Masked together with those, or `-pab&#33;cd` would lose only its first half.
+            findings = merged([*plain, *self._under_markup(text)])
+            if findings == plain or not remaining:
+                text = after
+                yield from [(plain, text)] if plain else ()
+                for plain, text in steps:
+                    yield plain, text
+                if not (findings := merged(self._laid_bare(text))) or not remaining:
+                    return
+            text = masked(text, findings)
+            yield findings, text
+
+    def _under_markup(self, text: str) -> Iterator[Finding]:
+        """Yield the secrets that show once the markup is gone."""
+        stretches = list(_near_markup(text))
+        views = [_MARKUP.sub(_shown, text[start:end]) for start, end in stretches]
+        for span, view, clean in zip(
+            stretches, views, self._detector.redact_each(views), strict=True
+        ):
+            if view != clean:
+                yield from map(_Bare(text, *span).in_source, self._detector.find(view))
+
+    def _laid_bare(self, text: str) -> Iterator[Finding]:
+        """Parse the text, and yield the places in it of the secrets that show in its records."""
+        self._document = self._parse(text)
+        strings = list(dict.fromkeys(_strings(self._document)))
+        pairs = zip(strings, self._detector.redact_each(strings), strict=True)
+        self._leaks = {string: clean for string, clean in pairs if string != clean}
+        bare = _Bare(text, 0, len(text) if self._leaks else 0)
+        for string in self._leaks:
+            for found in self._detector.find(string):
+                places = [*map(bare.in_source, _places(string, found, bare.text))]
+                yield from places or _places(string, found, text)  # as in a link's target
+
+
+class _Bare:
+    """A stretch of text without its markup, and the way back from it."""
+
+    def __init__(self, source: str, start: int, end: int) -> None:
+        self.text = _MARKUP.sub(_shown, source[start:end])
+        # Text and markup by turns: where each part starts in the source, and where here.
+        self._sources, self._starts = [start], [0]
+        for markup in _MARKUP.finditer(source[start:end]):
+            here = self._starts[-1] + start + markup.start() - self._sources[-1]
+            self._sources += start + markup.start(), start + markup.end()
+            self._starts += here, here + len(_shown(markup))
+
+    def in_source(self, found: Finding) -> Finding:
+        return found._replace(start=self._span(found.start)[0], end=self._span(found.end - 1)[1])
+
+    def _span(self, offset: int) -> tuple[int, int]:
+        part = bisect_right(self._starts, offset) - 1
+        if part % 2:
+            return self._sources[part], self._sources[part + 1]
+        start = self._sources[part] + offset - self._starts[part]
+        return start, start + 1
+
+
+def _shown(markup: re.Match[str]) -> str:
+    if markup[0][0] == "&":
+        return html.unescape(markup[0])
+    return (
+        markup[0][1] if markup[0][0] == "\\" else "\n" * bool(_LINE_BREAKING_TAG.match(markup[0]))
+    )
+
+
+def _near_markup(text: str) -> Iterator[tuple[int, int]]:
+    """Yield the runs of lines that have markup, with their neighbours."""
+    start = end = position = 0
+    while markup := _MARKUP.search(text, position):
+        above = markup.start()
+        below = position = text.find("\n", above) + 1 or len(text)
+        for _ in range(_NEAR_LINES + 1):
+            above = max(text.rfind("\n", max(end - 1, 0), above), 0)
+        for _ in range(_NEAR_LINES):
+            below = text.find("\n", below) + 1 or len(text)
+        if above > end:
+            yield start, end
+            start = above + 1
+        end = below
+    yield start, end
+
+
+def _places(string: str, found: Finding, text: str) -> list[Finding]:
+    """Return where in the text a secret of a parsed string came from.
+
+    The words before it tell a password `root` from the user of that name. If it is written another
+    way, as with YAML's or a link's escapes, each word that has its longest part is taken.
+    """
+    value = _MARKUP.sub(_shown, string[found.start : found.end])
+    if re.fullmatch(r"\{[A-Z_]+\}", value) or not value.strip():  # a template's own placeholder
+        return []
+    secret = r"[\s>]++".join(map(re.escape, value.split()))
+    lead = "".join(_MARKUP.sub(_shown, string[: found.start]).split())[-8:]
+    part = max(re.findall(r"\w{4,}", value), key=len, default=None)
+    for pattern in (
+        r"[\s>]*".join([*map(re.escape, lead), f"({secret})"]),
+        f"({secret})",
+        *([rf"(?i)(?<![^\s\"'(])([^\s\"'(]*?{part}[^\s\")]*+)"] if part else []),
+    ):
+        if places := [Finding(*match.span(1), *found[2:]) for match in re.finditer(pattern, text)]:
+            return places
+    return []
+
+
+@cache
+def _text_fields(record: type) -> list[str]:
+    """Return the fields of a record that can hold text, so that a new one cannot be forgotten."""
+
+    def holds_text(hint: Any) -> bool:
+        parts = get_type_hints(hint).values() if hasattr(hint, "_fields") else get_args(hint)
+        return hint is str or any(map(holds_text, parts))
+
+    fields = [name for name, hint in get_type_hints(record).items() if holds_text(hint)]
+    return [name for name in fields if (record, name) != (Document, "text")]
+
+
+def _strings(value: Any) -> Iterator[str]:
+    pending = [value]
+    while pending:
+        value = pending.pop()
+        if type(value) is str:
+            yield value
+        elif hasattr(value, "_fields"):
+            pending += [_field(value, name) for name in _text_fields(type(value))]
+        elif value:
+            pending += value.items() if isinstance(value, dict) else value
+
+
+def _replaced(value: Any, leaks: dict[str, str]) -> Any:
+    if hasattr(value, "_fields"):
+        new = {name: _replaced(_field(value, name), leaks) for name in _text_fields(type(value))}
+        for name in new.keys() & JSON_FIELDS:
+            new[name] = json.dumps(new[name], ensure_ascii=False)
+        return value._replace(**new)
+    if isinstance(value, dict):
+        return {leaks.get(key, key): _replaced(item, leaks) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_replaced(item, leaks) for item in value]
+    return leaks.get(value, value)
+
+
+def _field(record: Any, name: str) -> Any:
+    value = getattr(record, name)
+    return json.loads(value) if name in JSON_FIELDS else value
