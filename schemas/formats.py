@@ -15,7 +15,7 @@ class Format(NamedTuple):
     verbatim: bool = False  # its text is one block of code, labelled with the file's suffix
 
 
-MARKDOWN = Format("markdown", (".md",))
+MARKDOWN = Format("markdown", (".md", ".markdown", ".mdx", ".qmd", ".rmd"))
 FORMATS = (MARKDOWN,)
 
 _BY_SUFFIX = {suffix: each for each in FORMATS for suffix in each.suffixes}

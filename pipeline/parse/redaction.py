@@ -178,14 +178,16 @@ def _strings(value: Any) -> Iterator[str]:
         if type(value) is str:
             yield value
         elif hasattr(value, "_fields"):
-            pending += [_field(value, name) for name in _text_fields(type(value))]
+            pending += [_field(value, name) for name in _text_fields(value.__class__)]
         elif value:
             pending += value.items() if isinstance(value, dict) else value
 
 
 def _replaced(value: Any, leaks: dict[str, str]) -> Any:
     if hasattr(value, "_fields"):
-        new = {name: _replaced(_field(value, name), leaks) for name in _text_fields(type(value))}
+        new = {
+            name: _replaced(_field(value, name), leaks) for name in _text_fields(value.__class__)
+        }
         for name in new.keys() & JSON_FIELDS:
             new[name] = json.dumps(new[name], ensure_ascii=False)
         return value._replace(**new)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 
-from fieldvault.schemas.links import link_key, link_name
+from fieldvault.schemas.links import link_key, link_name, link_names, other_keys, without_suffix
 
 Named = Iterable[tuple[str, Sequence[str]]]  # paths, each with its aliases
 
@@ -28,7 +28,7 @@ class Resolver:
         by_name = defaultdict(list)
         for path in paths:
             own = (aliases or {}).get(path, ())
-            for name in set(map(link_name, [path, *own])):
+            for name in link_names(path, own):
                 by_name[name].append((path, own))
         return cls(lambda name: by_name.get(name, ()))
 
@@ -43,9 +43,13 @@ class Resolver:
         is_relative = target.startswith(("./", "../"))
         if is_relative or kind == "markdown":
             beside = files.at(posixpath.normpath(posixpath.join(folder, target)))
+            if not beside and target.endswith("/"):  # a site serves `a/b.md` as the folder `a/b/`
+                beside = files.at(
+                    posixpath.normpath(posixpath.join(without_suffix(source), target))
+                )
             if beside or is_relative:
                 return beside
-        return files.at(target) or files.nearest(target, folder)
+        return files.at(target.rstrip("/")) or files.nearest(target.rstrip("/"), folder)
 
 
 class _Namesakes:
@@ -56,12 +60,15 @@ class _Namesakes:
         self._by_ending: dict[str, list[str]] = {}
         self._by_alias: dict[str, list[str]] = {}
         self._closest: dict[str, dict[str, str]] = {}
-        for path, aliases in sorted(named, key=lambda file: (file[0].count("/"), file[0])):
-            key = link_key(path)
+        files = sorted(named, key=lambda file: (file[0].count("/"), file[0]))
+        keys = [(link_key(path), path) for path, _ in files]
+        keys += [(key, path) for path, _ in files for key in other_keys(path)]
+        for key, path in keys:
             self._by_path.setdefault(key, []).append(path)
             while key:
                 self._by_ending.setdefault(key, []).append(path)
                 key = key.partition("/")[2]
+        for path, aliases in files:
             for alias in aliases:
                 self._by_alias.setdefault(link_key(alias), []).append(path)
 

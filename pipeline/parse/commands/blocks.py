@@ -2,16 +2,23 @@
 
 import re
 
+from fieldvault.pipeline.parse.commands import sql
 from fieldvault.pipeline.parse.commands.pieces import Piece, line_from, script_piece
 from fieldvault.pipeline.parse.commands.promptless import (
     commands_among_prose,
     declared_commands,
     evident_commands,
 )
-from fieldvault.pipeline.parse.commands.prompts import PromptedLine, find_prompts
+from fieldvault.pipeline.parse.commands.prompts import PromptedLine
 from fieldvault.pipeline.parse.commands.recognise import Confidence, confidence
 from fieldvault.pipeline.parse.commands.scripts import evident_language, labelled_language
-from fieldvault.pipeline.parse.commands.sessions import believable, convinces, read_session
+from fieldvault.pipeline.parse.commands.sessions import (
+    ZSH_PROMPT,
+    believable,
+    convinces,
+    prompts_in,
+    read_session,
+)
 from fieldvault.pipeline.parse.tables import Tables
 
 _SHELLS = {"bash": "bash", "powershell": "powershell", "batch": "cmd"}
@@ -20,7 +27,6 @@ _SESSION_LABELS = {
     *("shell-session", "shellsession", "sh-session"),
 }
 _HASH_STARTS_COMMENT = {"python", "ruby", "perl", "php", "r", "elixir"}
-_SQL_LABELS = {"sql", "mysql", "pgsql", "psql", "postgresql", "plsql", "tsql", "sqlite"}
 _DATA_LABEL = re.compile(
     r"jsonc?|ya?ml|toml|ini|xml|html|markup|s?css|diff|patch|csv|markdown|md|mermaid|dockerfile"
     r"|make(?:file)?|nginx|conf|log|output|(?:la)?tex|dataview|base"
@@ -30,14 +36,16 @@ _CODE = re.compile(r"[(){};=]|\b(?:import|require|mov|push|end)\b")
 
 def read_block(text: str, label: str, tables: Tables) -> list[Piece]:
     """Return its commands and scripts, in order. What lies between is output, or a remark."""
-    prompted = find_prompts(text)
+    prompted = prompts_in(text, tables)
     sure = [line for line in prompted if not line.prompt.doubtful]
     if _DATA_LABEL.fullmatch(label):
         return list(read_session(text, sure, tables))
-    if (label in _SQL_LABELS or label == "http") and not sure and text.strip():
-        kind = "http" if label == "http" else "sql"
+    if label in sql.LABELS and not sure:
+        prompted = sql.client_prompts(text)
+        return list(read_session(text, prompted, tables) if prompted else sql.bare_queries(text))
+    if label == "http" and not sure and text.strip():
         start = len(text) - len(text.lstrip("\n"))
-        return [Piece(start, len(text), text.strip(), kind, program=kind)]
+        return [Piece(start, len(text), text.strip(), label, program=label)]
 
     labelled = labelled_language(label)
     if prompted and _is_only_for_colour(labelled, text, prompted[0], tables):
@@ -64,16 +72,16 @@ def read_block(text: str, label: str, tables: Tables) -> list[Piece]:
 
 def read_prose(text: str, tables: Tables) -> list[Piece]:
     """Return the commands that were pasted with no fence around them."""
-    prompted = [
-        line
-        for line in find_prompts(text)
-        if not line.prompt.doubtful
-        and line.prompt.shell != "python"
-        and (line.written not in ("$", "❯") or convinces(text, line, tables))
-    ]
+    prompted = [line for line in prompts_in(text, tables) if _prompts_in_prose(text, line, tables)]
     bare = commands_among_prose(text[: prompted[0].start] if prompted else text, tables)
     session = read_session(text, prompted, tables) if prompted else ()
     return [*bare, *(piece for piece in session if not piece.is_script)]
+
+
+def _prompts_in_prose(text: str, line: PromptedLine, tables: Tables) -> bool:
+    if line.written in ("$", "❯") or ZSH_PROMPT.fullmatch(line.written):
+        return convinces(text, line, tables)
+    return not line.prompt.doubtful and line.prompt.shell != "python"
 
 
 def _is_only_for_colour(

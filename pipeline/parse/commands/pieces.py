@@ -19,6 +19,7 @@ SECONDARY_PROMPT = re.compile(
     r"|∙|More\?)(?: |$)"
 )
 _STATEMENT_PROMPT = re.compile(r"""[ ]*(?:->|\.\.\.[>:]?|['"]>|\w+[-(][#>])(?: |$)""", re.MULTILINE)
+_REST_OF_QUERY = re.compile(r"(?:\n[ \t]*+[\w(),][^\n;]*+){1,50}+;(?=[ \t]*+(?:\n|\Z))")
 _REDIRECTION = re.compile(r">>? \S+[./]\w+$")
 
 
@@ -52,7 +53,9 @@ def whole_command(text: str, start: int, limit: int, shell: str) -> tuple[str, i
     first = line_from(text, start)
     end = start + len(first)
     if shell not in ESCAPES:
-        return _whole_statement(text, first, end, limit)
+        return _whole_statement(text, first, end, limit, shell)
+    if first.endswith(" \\") and text.startswith((" ", "\t", "-"), end + 1):
+        shell = "bash"  # whatever the prompt or the label says
     if end + 1 >= limit or _COMPLETE.fullmatch(first):
         return first.rstrip(), end, end
 
@@ -83,12 +86,17 @@ def whole_command(text: str, start: int, limit: int, shell: str) -> tuple[str, i
     return "\n".join(lines).rstrip(), end, end
 
 
-def _whole_statement(text: str, first: str, end: int, limit: int) -> tuple[str, int, int]:
-    """Read a statement at a tool's own prompt, where only `->` or `...` shows that it goes on."""
+def _whole_statement(
+    text: str, first: str, end: int, limit: int, shell: str
+) -> tuple[str, int, int]:
+    """Read a statement at a tool's own prompt: on past `->` or `...`, or to the `;` of a query."""
     lines = [first]
     while end + 1 < limit and (marker := _STATEMENT_PROMPT.match(text, end + 1)):
         lines.append(line_from(text, marker.end()))
         end = marker.end() + len(lines[-1])
+    is_open = shell == "sql" and not lines[1:] and ";" not in first and first[:1].isalpha()
+    if is_open and (rest := _REST_OF_QUERY.match(text, end, limit)):
+        lines, end = [first + rest[0]], rest.end()
     return "\n".join(lines).rstrip(), end, end
 
 

@@ -15,7 +15,7 @@ from fieldvault.pipeline.parse.commands.recognise import (
 from fieldvault.pipeline.parse.commands.tools import is_known
 from fieldvault.pipeline.parse.tables import Tables
 
-_LINE = re.compile(r"\n[ \t]*+(?!#|::|(?i:rem) |//)(?=\S)")
+_LINE = re.compile(r"\n[ \t]*+(?!#|:[\w-]*+:|(?i:rem) |//)(?=\S)")
 # A first test of what could begin a command, so that most output costs no Python at all.
 _HEAD = (
     r"[ \t]{0,8}+(?=[a-z.~/][\w./\\~+-]*+(?:[ \n]|\Z)|[A-Z]\w*+(?:=|-[A-Z]\w++(?!:)|\.(?:py|exe))"
@@ -25,6 +25,7 @@ _HEAD = (
 _CANDIDATE = re.compile(rf"\n{_HEAD}")
 _CANDIDATE_AFTER_GAP = re.compile(rf"\n\n{_HEAD}")
 _CANDIDATE_IN_PROSE = re.compile(r"\n[ >]{0,8}+(?:[-*➜] )?+([a-z][\w.-]*+ (?=.*-).*)")
+_RUN_HERE = re.compile(r"\.\.?[/\\][\w/\\-]++(?:\.(?:sh|py|pl|rb|ps1|bat|exe|run|bin|out))?")
 _STATEMENTS = {
     "bash": re.compile(
         r"""[({] ?[a-z]+ .*[;&|]|\[\[? [-!"$]|\. \S|"?\$[\w{(]\S* (?![=.])|\w+\+?=[("'`]"""
@@ -39,6 +40,7 @@ def declared_commands(text: str, shell: str, tables: Tables) -> list[Piece]:
     judged = list(_judge(text, _LINE, shell, tables))
     # Single words and nothing else are answers, passwords or a listing.
     worded = any(" " in piece.text or verdict >= Confidence.LIKELY for piece, verdict in judged)
+    worded |= bool(judged) and all(_RUN_HERE.fullmatch(piece.text) for piece, _ in judged)
     least = Confidence.POSSIBLE if worded else Confidence.LIKELY
     commands = []
     for piece, verdict in judged:

@@ -1,6 +1,7 @@
 """A pasted terminal session: what follows a prompt is a command, and the rest is its output."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from fieldvault.pipeline.parse.commands.pieces import (
@@ -20,7 +21,34 @@ from fieldvault.pipeline.parse.tables import Tables
 _PRINTS_FILE = re.compile(r"(?:sudo )?(?:cat|tac|type|more|less|head|tail|bat|(?i:get-content)) ")
 _PRINTS_COMMANDS = re.compile(r"\b(?:history|man|help|strings)\b|peas|\s-h\b")
 _RIGHT_PROMPT = re.compile(r"(?<! ) {3,}+(?:\d++ [⨯⚙✘↵] *+){1,3}$|(?<! ) ++─╯$")
+_LIKE_COMMENT = re.compile(r"(?!\S*:[~/]\S* #|(?:[\w.-]+ )?[~/] #)[^@]* #")
 _NOT_TYPED = re.compile(r"(?:\^[A-Z\[][^\s^]*+\s*+)++$|\W++$|#")
+ZSH_PROMPT = re.compile(r"[a-z][\w.-]++%")  # its default, the host's name
+
+
+def prompts_in(text: str, tables: Tables) -> list[PromptedLine]:
+    """Return the prompted lines, having settled what only the words after a sign can tell."""
+    prompted = [_with_folder(text, line, tables) for line in find_prompts(text)]
+    # `/app # ls` is a prompt, but `cd /tmp # go there` and `- ~/a:/a # data` have comments.
+    suspects = [line for line in prompted if _LIKE_COMMENT.fullmatch(line.written)]
+    counts = Counter(line.written for line in suspects if not line.prompt.program)
+    for line in suspects:
+        first = line.written.partition(" ")[0]
+        is_place = first[0] in "/~" or not (first == "-" or is_known(first, tables))
+        if is_place and (counts[line.written] > 1 or convinces(text, line, tables)):
+            del counts[line.written]
+    return [line for line in prompted if line.written not in counts]
+
+
+def _with_folder(text: str, line: PromptedLine, tables: Tables) -> PromptedLine:
+    """Take in the folder of `➜ lantern nmap`, where copying has lost the second space."""
+    if line.written != "➜":
+        return line
+    folder, _, typed = line_from(text, line.end).partition(" ")
+    longer = line._replace(end=line.end + len(folder) + 1, written=f"➜ {folder}")
+    is_folder = typed and not is_known(folder, tables) and not folder.startswith((".", "/"))
+    is_option = typed.startswith(("-", "/"))
+    return longer if is_folder and not is_option and confidence(typed, tables) else line
 
 
 def read_session(
@@ -76,7 +104,8 @@ def convinces(text: str, line: PromptedLine, tables: Tables) -> bool:
     typed = line_from(text, line.end)
     program, *arguments = typed.split() or [""]
     if not (is_known(program, tables) or program.startswith((".", "/")) or is_powershell(typed)):
-        return line.written[-1] in "$%" and confidence(typed, tables) == Confidence.CERTAIN
+        least = Confidence.POSSIBLE if ZSH_PROMPT.fullmatch(line.written) else Confidence.CERTAIN
+        return line.written[-1] in "$%" and confidence(typed, tables) >= least
     if (verdict := confidence(typed, tables)) < Confidence.LIKELY:
         return False
     if verdict == Confidence.CERTAIN or line.written != "#":

@@ -10,11 +10,12 @@ from fieldvault.pipeline.parse.markdown.chunks import (
     WRITEUP_CHUNK_CHARACTERS,
     cut_chunks,
 )
+from fieldvault.pipeline.parse.markdown.dates import find_date
 from fieldvault.pipeline.parse.markdown.front_matter import (
-    list_of,
+    aliases_of,
+    fields_of,
     read_front_matter,
     text_of,
-    toml_fields,
 )
 from fieldvault.pipeline.parse.markdown.links import find_links
 from fieldvault.pipeline.parse.markdown.outline import Outline
@@ -32,7 +33,7 @@ def parse_document(path: str, text: str, sha256: str, reading: Reading, tables: 
     """Parse the text that a file's format rendered."""
     is_note = reading.mode == "notes"
     front_matter = read_front_matter("" if code_label(path) else text)
-    written_fields = front_matter.fields or toml_fields(text)
+    written_fields = fields_of(text, front_matter)
     fields = {key.lower(): value for key, value in written_fields.items()}
     outline = Outline(text.encode(), len(text[: front_matter.end].encode()), code_label(path))
     code = Code(outline, tables)
@@ -40,6 +41,7 @@ def parse_document(path: str, text: str, sha256: str, reading: Reading, tables: 
     first_heading = _top_heading(outline, is_note)
     file = PurePosixPath(path)
     name = path.removesuffix(file.suffix) if is_note else file.stem
+    name = name.replace("___", "/")  # as Logseq spells a namespace in a file's name
     title = " ".join((text_of(fields.get("title")) or first_heading or name).split())
 
     tags = find_tags(fields, outline, reading.mode)
@@ -67,11 +69,11 @@ def parse_document(path: str, text: str, sha256: str, reading: Reading, tables: 
         techniques=techniques,
         front_matter=json.dumps(written_fields, ensure_ascii=False),
         front_matter_error=front_matter.error,
-        aliases=list_of(fields.get("aliases") or fields.get("alias")),
+        aliases=aliases_of(fields),
         status=text_of(fields.get("status")) or "current",
         note_type=text_of(fields.get("type")),
         summary=text_of(fields.get("summary")) or text_of(fields.get("description")),
-        date=text_of(fields.get("date")),
+        date=find_date(fields, path),
         word_count=_count_words(outline.data[outline.body_start :]),
         sections=outline.sections,
         chunks=cut_chunks(outline, code.pasted, limit),

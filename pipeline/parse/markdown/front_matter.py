@@ -12,6 +12,8 @@ MAX_TOML = 4096  # characters: tomllib takes quadratic time over a long dotted k
 Value: TypeAlias = "str | list[Value] | dict[str, Value]"
 
 _TOML = re.compile(rf"\+\+\+[ \t]*\n((?s:.){{0,{MAX_TOML}}}?)^\+\+\+[ \t]*$", re.MULTILINE)
+_PROPERTY = re.compile(r"(?:\A- | *+)([\w-]++)::(?= |\n|\Z)(.*)\n?")
+_PAGES = re.compile(r"#?\[\[([^\[\]]+)\]\]|#?([^\s,#][^,#\[]*)")
 _OPENING = re.compile(r"---[ \t]*\n")
 _CLOSING = re.compile(r"\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
 # A key has a few words at most, which tells it from a sentence with a colon.
@@ -174,11 +176,36 @@ def _pairs(items: list[Value], line: int) -> dict[str, Value]:
     return pairs
 
 
-def toml_fields(text: str) -> dict[str, Value]:
-    """Return Hugo's front matter, between `+++` lines, without its tables; nothing if invalid.
+def fields_of(text: str, front_matter: FrontMatter) -> dict[str, Value]:
+    """Return the note's fields, whether they are YAML, Hugo's TOML or Logseq's properties.
 
-    It stays part of the body, so that the writing tools, which edit YAML alone, never drop it.
+    The last two stay part of the body, so that the writing tools, which edit YAML, never drop them.
     """
+    return front_matter.fields or _toml_fields(text) or _properties(text)
+
+
+def aliases_of(fields: dict[str, Value]) -> list[str]:
+    named = {key.lower(): value for key, value in fields.items()}
+    return list_of(named.get("aliases") or named.get("alias"))
+
+
+def _properties(text: str) -> dict[str, Value]:
+    """Return the `key:: value` lines that open a page. Links name such a page by its title."""
+    fields: dict[str, Value] = {}
+    position = 0
+    while found := _PROPERTY.match(text, position, MAX_CHARACTERS):
+        key, value, position = found[1], found[2].strip(), found.end()
+        is_list = key.lower() in ("tags", "alias")
+        fields[key] = (
+            [page or word.strip() for page, word in _PAGES.findall(value)] if is_list else value
+        )
+    if "title" in fields:
+        fields["alias"] = [*aliases_of(fields), fields["title"]]
+    return fields
+
+
+def _toml_fields(text: str) -> dict[str, Value]:
+    """Return Hugo's front matter, between `+++` lines, without its tables; nothing if invalid."""
     if not (block := _TOML.match(text)):
         return {}
     import tomllib

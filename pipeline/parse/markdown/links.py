@@ -1,4 +1,7 @@
-"""Links from a note to other files: wiki-links, embeds and ordinary Markdown links."""
+"""Links from a note to other files: wiki-links, embeds, and links by path.
+
+The span of a link in an HTML tag or a shortcode is its path alone.
+"""
 
 import re
 from urllib.parse import unquote
@@ -7,7 +10,15 @@ from fieldvault.pipeline.parse.markdown.outline import Outline
 from fieldvault.schemas.records import Link
 
 _WIKI = re.compile(rb"\[\[(?<!\\\[\[)([^\[\]\n]{1,1000})\]\]")
-_ELSEWHERE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//|www\.")
+_HREF = re.compile(
+    rb"""<a\s[^<>]{0,500}?\bhref=(["'])(?P<path>[^"'<>{]{1,1000})\1""", re.IGNORECASE
+)
+# Hugo's `ref` and `relref`, and Jekyll's `link` and `post_url`.
+_SHORTCODE = re.compile(
+    rb"""\{(?:\{[<%] *+(?:rel)?ref (?:path=)?|%-? *+(?:link|post_url) )"""
+    rb""" *+(["`]?)(?P<path>(?<=["`])[^"`{}\n]++|[^\s"`{}%>]++)\1"""
+)
+_ELSEWHERE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//|www\.|\{[{%]")
 
 
 def find_links(outline: Outline) -> list[Link]:
@@ -25,7 +36,13 @@ def find_links(outline: Outline) -> list[Link]:
             links.append(Link(line, start - embed, end, kind, target.strip(), heading.strip()))
     # Foam defines `[note]: note.md` for each `[[note]]`, which makes its inner half a link too.
     inner_ends = {link.end - 1 for link in links}
-    for start, end, destination in outline.destinations:
+    tags = [tag for span in outline.html for tag in _HREF.finditer(outline.data, *span)]
+    spelt_out = [
+        (*found.span("path"), found["path"].decode())
+        for found in (*tags, *_SHORTCODE.finditer(outline.data))
+        if not outline.in_code(found.start())
+    ]
+    for start, end, destination in (*outline.destinations, *spelt_out):
         target, _, heading = destination.partition("#")
         if (target or heading) and end not in inner_ends and not _ELSEWHERE.match(destination):
             line = outline.line_at(start)

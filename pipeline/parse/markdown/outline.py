@@ -4,13 +4,13 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from io import BytesIO
-from itertools import accumulate
+from itertools import accumulate, takewhile
 from typing import Any, NamedTuple
 
 import pyromark
 
+from fieldvault.core.markdown.dialects import CommonMark, LooseBlock, label_of
 from fieldvault.core.markdown.plain import plain_text
-from fieldvault.pipeline.parse.markdown.loose_blocks import LABEL, LooseBlock, LooseBlocks
 from fieldvault.schemas.records import Section
 
 MAX_HEADING_BYTES = 500  # a longer one is pasted text that happens to start with `#`
@@ -57,15 +57,11 @@ class Outline:
         self.html: list[Span] = []
         self.destinations: list[tuple[int, int, str]] = []  # of ordinary links and images
         self._levels: list[int] = []
-        # A Mac types U+00A0 after `#` if Option is still down. Two spaces keep every offset.
-        body = b"" if code_label else data[body_start:].replace(b"#\xc2\xa0", b"#  ")
         if code_label:
             self.code_blocks.append(CodeBlock(0, len(data), code_label, 1, data.decode()))
-        loose = list(LooseBlocks(body))
-        self._walk(_ruled_out(body, loose) if loose else body)
+        else:
+            self._walk(CommonMark(data[body_start:]))
         self._section_starts = [section.start for section in self.sections]
-        if loose:
-            self._add_loose(loose)
         code = sorted((found.start, found.end) for found in self.code_blocks + self.code_spans)
         self._code_edges = [edge for span in code for edge in span]
 
@@ -89,8 +85,8 @@ class Outline:
             start = block.end
         yield start, len(self.data)
 
-    def _walk(self, body: bytes) -> None:
-        events: Iterator[Any] = _MARKDOWN.events_with_range(body.decode())
+    def _walk(self, body: CommonMark) -> None:
+        events: Iterator[Any] = _MARKDOWN.events_with_range(body.text)
         for event, where in events:
             if "Text" in event or type(event) is str or "End" in event:
                 continue
@@ -103,41 +99,39 @@ class Outline:
             if kind == "Code":
                 self.code_spans.append(CodeSpan(start, end, value))
             elif kind == "CodeBlock":
-                self._code_block(value, start, end, events)
+                pieces = takewhile(lambda inner: "Text" in inner[0], events)
+                text = "".join(inner["Text"] for inner, _ in pieces)
+                if value == "Indented":
+                    self._code_block(
+                        None, start, end, body.code(where["start"], where["end"], text)
+                    )
+                else:
+                    self._code_block(value["Fenced"], start, end, text)
             elif kind == "Heading":
                 self._heading(int(value["level"][1]), start, end)
             elif kind in ("HtmlBlock", "InlineHtml"):
                 self.html.append((start, end))
             elif kind in ("Link", "Image") and value["link_type"] != "Email":
                 self.destinations.append((start, end, value["dest_url"]))
-
-    def _code_block(self, kind: Any, start: int, end: int, events: Iterator[Any]) -> None:
-        pieces = []
-        while "Text" in (event := next(events)[0]):
-            pieces.append(event["Text"])
-        fenced = kind != "Indented"
-        label = LABEL.search(kind["Fenced"].lower()) if fenced else None
-        line = self.line_at(start) + fenced
-        self.code_blocks.append(
-            CodeBlock(start, end, label[0] if label else "", line, "".join(pieces))
+        edges = [edge for block in self.code_blocks for edge in block[:2]]
+        for block in body.blocks:
+            if bisect_right(edges, self.body_start + block.start) % 2 == 0:  # else only quoted
+                self._loose_block(block)
+        self.code_blocks.sort()
+        self.block_starts = sorted(
+            {*self.block_starts, *(block.start for block in self.code_blocks)}
         )
 
-    def _add_loose(self, loose: list[LooseBlock]) -> None:
-        blocks, added, done = self.code_blocks, [], 0
-        for start, end, label, text in loose:
-            start, end = self.body_start + start, self.body_start + end
-            index = bisect_right(blocks, start, key=lambda block: block.start) - 1
-            if index >= 0 and start < blocks[index].end:
-                # It is only quoted in an indented block, which gets its text back.
-                if done < (outer := blocks[index]).end:
-                    source = self.data[self.line_start(outer.line) : outer.end]
-                    blocks[index], done = outer._replace(text=source.decode()), outer.end
-                continue
-            line, code = self.line_at(start), text.removeprefix("\n")
-            added.append(CodeBlock(start, end, label, line + (code != text), code))
-            done = end
-        self.code_blocks = sorted(blocks + added)
-        self.block_starts = sorted(self.block_starts + [block.start for block in added])
+    def _code_block(self, info: str | None, start: int, end: int, text: str) -> None:
+        """Add a block that CommonMark saw. An indented one has no `info`."""
+        line = self.line_at(start) + (info is not None)
+        self.code_blocks.append(CodeBlock(start, end, label_of(info or ""), line, text))
+
+    def _loose_block(self, block: LooseBlock) -> None:
+        start, end = self.body_start + block.start, self.body_start + block.end
+        code = block.text.removeprefix("\n")
+        line = self.line_at(start) + (code != block.text)
+        self.code_blocks.append(CodeBlock(start, end, block.label, line, code))
 
     def _heading(self, level: int, start: int, end: int) -> None:
         if end - start > MAX_HEADING_BYTES:
@@ -146,7 +140,8 @@ class Outline:
         if not underline:
             written = _HEADING_MARKS.sub("", written)
         name = plain_text(written)
-        if len(underline) > 1 or not name:  # a paragraph with a rule under it is no heading
+        # A paragraph with a rule under it is no heading, and nor is HackMD's line of tags.
+        if len(underline) > 1 or not name or (level == 6 and name.lower().startswith("tags:")):
             return
         line, previous = self.line_at(start), self.sections[-1]
         self._levels = [*(outer for outer in self._levels if outer < level), level]
@@ -154,11 +149,3 @@ class Outline:
         self.sections[-1] = previous._replace(end=self.line_start(line))
         after = self.line_start(line + len(underline) + 1)
         self.sections.append(Section(level, headings, line, after, len(self.data)))
-
-
-def _ruled_out(body: bytes, loose: list[LooseBlock]) -> bytes:
-    """Turn each block into a rule of its length, so that nothing in it is read as Markdown."""
-    ruled = bytearray(body)
-    for block in loose:
-        ruled[block.start : block.end] = b"_" * (block.end - block.start)
-    return bytes(ruled)

@@ -17,6 +17,7 @@ _HASHTAG = re.compile(
     rb"#(?:(?<![^\s,*]#)(?<!\]: #)|(?<=[Tt]ags:#)|(?<=\xe3\x80[\x80-\x82]#)|(?<=\xef\xbc\x8c#))"
     rb"([\w\x80-\xff][\w\x80-\xff/-]{0,%d}+)(?![\w\x80-\xff/=(-])" % (MAX_TAG_BYTES - 1)
 )
+_HACKMD = re.compile(rb"###### [Tt]ags: *+(`.*)")
 _TAG_LINE = re.compile(rb"Tags?\**:")
 # `#ec2`, `#2fa` and `#facade` are words; `#f00`, `#ccc` and `#1e90ff` are colours.
 _COLOUR = re.compile(
@@ -30,18 +31,22 @@ _NOT_TOPICS = re.compile(r"todo|fixme|h[1-6]|.")
 
 def find_tags(fields: dict[str, Value], outline: Outline, mode: Mode) -> list[str]:
     """Return the tags, front matter first. Legacy mode has hashtags on the `Tags:` line alone."""
-    tags = [
-        tag.strip()
-        for key in ("tags", "tag")
-        for item in list_of(fields.get(key))
-        for tag in re.split(r"(?:^|\s)#", item)
-        if tag.strip()
-    ]
+    tags = [tag for key in ("tags", "tag") for tag in _declared(fields.get(key))]
+    for line in _HACKMD.finditer(outline.data):
+        if not outline.in_code(line.start()):
+            tags += filter(str.strip, line[1].decode().split("`")[1::2])
     listed = _tag_line(outline)
     for offset, tag in _hashtags(outline):
         if offset in listed or (mode != "legacy" and _is_topic(tag, mode)):
             tags.append(tag)
     return list(dict.fromkeys(tags))
+
+
+def _declared(value: "Value | None") -> list[str]:
+    """Return the tags of a field: a list, or text with commas, or else with spaces as in Jekyll."""
+    is_spaced = isinstance(value, str) and not re.search(r",|\[\[|\{\{", value)
+    items = str(value).split() if is_spaced else list_of(value)
+    return [tag.strip() for item in items for tag in re.split(r"(?:^|\s)#", item) if tag.strip()]
 
 
 def _is_topic(tag: str, mode: Mode) -> bool:
