@@ -78,7 +78,7 @@ def test_a_secret_that_escaped_redaction_is_rejected_unprinted_and_cannot_be_for
 ):
     token = "ghp" + "_" + "a1B2c3D4e5F6" * 3
     served.write("leak.md", f"# Leak\n\nUse {token} to push.\n")
-    monkeypatch.setattr(batch, "detector_for", lambda _: type("Blind", (), {"redact": str}))
+    monkeypatch.setattr(batch.Redactor, "document", lambda self, text: self._parse(text))
     message = rejection(served, "secrets")
     assert "leak.md:3" in message
     assert token not in message
@@ -92,7 +92,7 @@ def test_a_parallel_build_excuses_no_secret(served, monkeypatch, entered):
     leak = "# Leak\n\nUse ghp" + "_" + "a1B2c3D4e5F6" * 3 + " to push.\n"
     if entered == "parsing":
         served.write("new.md", leak)
-        monkeypatch.setattr(batch, "detector_for", lambda _: type("Blind", (), {"redact": str}))
+        monkeypatch.setattr(batch.Redactor, "document", lambda self, text: self._parse(text))
     else:
         row = "SELECT row FROM documents WHERE path = 'new.md'"
         changed = f"zstd_compress(CAST('{leak}' AS BLOB), 3)"
