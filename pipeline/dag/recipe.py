@@ -18,11 +18,16 @@ _DECIDING_MODULES = (
     "core/ids.py",
     "core/text.py",
     "schemas/links.py",
+    "schemas/catalogue/__init__.py",
+    "serve/search/explain.py",
 )
 _DECIDING_FOLDERS = {
     "core/shell": "*.py",
     "pipeline/parse": "**/*.py",
     "pipeline/parse/tables": "*.toml",
+    "schemas/catalogue": "*.tsv",
+    "schemas/catalogue/programs": "*.tsv",
+    "schemas/kinds": "*.py",
     "schemas/sql": "*.sql",
 }
 

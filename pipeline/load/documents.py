@@ -26,6 +26,7 @@ def load_tables_into(db: apsw.Connection, tables: Tables) -> None:
         "tool_aliases": tables.aliases,
         "techniques": tables.techniques,
         "technique_spellings": tables.spellings,
+        "meta": {"catalogue": tables.catalogue.additions},
     }.items():
         _insert(db, table, sorted(rows.items()))
 

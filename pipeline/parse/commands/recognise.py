@@ -3,7 +3,7 @@
 import re
 from enum import IntEnum
 
-from fieldvault.pipeline.parse.commands.tools import is_known, tool_name
+from fieldvault.pipeline.parse.commands.tools import is_known
 from fieldvault.pipeline.parse.tables import Tables
 
 MAX_JUDGED_CHARACTERS = 500
@@ -101,7 +101,7 @@ def confidence(line: str, tables: Tables) -> Confidence:
         if len(arguments.split()) > FEW_ARGUMENTS:
             return Confidence.POSSIBLE
         return Confidence.CERTAIN if has_operand else Confidence.LIKELY
-    is_name = tool_name(program, tables) and (has_syntax or not program[0].isupper())
+    is_name = tables.catalogue.name_of(program) and (has_syntax or not program[0].isupper())
     if not is_name or prose_words or _PROSE_WORD.match(program) or _SELDOM_TYPED.search(bare):
         return Confidence.NO
     if leads_with_flag or (has_syntax and assignments):

@@ -1,17 +1,14 @@
 """The tools that a command uses, by the names that the tables give them."""
 
-import re
-
-from fieldvault.core.shell.programs import INTERPRETER, WRAPPERS, invocations, program_name
-from fieldvault.pipeline.parse.tables import EVERYDAY, Tables
-
-_SCRIPT_SUFFIX = re.compile(r"\.(?:py|sh|pl|rb|ps1|jar|bat)$")
+from fieldvault.core.shell.programs import INTERPRETER, WRAPPERS, invocations
+from fieldvault.pipeline.parse.tables import Tables
+from fieldvault.schemas.catalogue import EVERYDAY
 
 
 def tools_of(command: str, tables: Tables) -> list[str]:
     """Return the command's own tool, then those along its pipes and substitutions."""
     tools, wrappers = [], []
-    for chain in invocations(command, lambda word: tool_name(word, tables)):
+    for chain in invocations(command, tables.catalogue.name_of):
         for index, (_, name, arguments) in enumerate(chain):
             if INTERPRETER.fullmatch(name):  # a module or a known script says more than `python`
                 run = chain[index + 1].name if chain[index + 1 :] else ""
@@ -26,20 +23,10 @@ def tools_of(command: str, tables: Tables) -> list[str]:
     return list(dict.fromkeys(tools + wrappers))
 
 
-def tool_name(word: str, tables: Tables) -> str:
-    """Return `/opt/GetNPUsers.py` or `nxc` as the tables name it; "" if it is no program's name."""
-    name = word.lower()
-    if name not in tables.tools:
-        name = program_name(word)
-        stem = _SCRIPT_SUFFIX.sub("", name)
-        if name not in tables.aliases and (stem in tables.tools or stem in tables.aliases):
-            name = stem
-    return tables.aliases.get(name, name)
-
-
 def is_known(word: str, tables: Tables) -> bool:
-    name = tool_name(word, tables)
-    return name in tables.tools or name in WRAPPERS
+    """Whether a word names a program, and could not as well start a sentence."""
+    name = tables.catalogue.name_of(word)
+    return (name in tables.tools and name not in tables.catalogue.words) or name in WRAPPERS
 
 
 def is_notable(name: str, tables: Tables) -> bool:

@@ -7,30 +7,44 @@ from typing import Any, NamedTuple
 
 from fieldvault.core.errors import BadInput
 from fieldvault.core.text import decode, spelling_key
+from fieldvault.schemas.catalogue import EVERYDAY, Catalogue
 
-BUILT_IN = (Path(__file__).with_name("tools.toml"), Path(__file__).with_name("techniques.toml"))
-EVERYDAY = "misc"  # the category of everyday utilities, and of every tool that no table names
+BUILT_IN = (
+    Path(__file__).with_name("categories.toml"),
+    Path(__file__).with_name("techniques.toml"),
+)
 
 
 class Tables(NamedTuple):
+    catalogue: Catalogue
     categories: dict[str, str]  # name: description
-    tools: dict[str, str]  # name: category
+    tools: dict[str, str]  # name: category; the catalogue's own, as are the aliases
     aliases: dict[str, str]  # alias: tool
     techniques: dict[str, str]  # name: type
     spellings: dict[str, str]  # spelling_key(tag): technique
 
 
 def load_tables(extra_files: Sequence[Path] = ()) -> Tables:
-    """Load our tables, then the user's. A later file wins, so it can move a tool or a spelling."""
-    tables = Tables({}, {}, {}, {}, {})
-    for file in (*BUILT_IN, *extra_files):
+    """Load our tables and then the user's: catalogue rows from `.tsv` files, the rest from TOML.
+
+    A later file wins, so a user can move a tool or give a spelling to another technique.
+    """
+    catalogue = Catalogue()
+    tables = Tables(catalogue, {}, catalogue.categories, catalogue.aliases, {}, {})
+    for file in map(Path, (*BUILT_IN, *extra_files)):
         try:
-            _add(tables, tomllib.loads(decode(Path(file).read_bytes())))
+            text = decode(file.read_bytes())
+            if file.suffix.lower() == ".tsv":
+                catalogue.add(text)
+            else:
+                _add(tables, tomllib.loads(text))
         except (OSError, ValueError) as error:
             raise BadInput(
                 f"The table {file} cannot be used: {getattr(error, 'strerror', None) or error}.",
                 hint="Correct it, or take it out of the setting index.tables.",
             ) from error
+    for category in set(tables.tools.values()):
+        tables.categories.setdefault(category, "")
     return tables
 
 
@@ -43,6 +57,7 @@ def _add(tables: Tables, content: dict[str, Any]) -> None:
         for tool in _names(entry.get("tools", []), f"categories.{category}.tools"):
             tables.tools[tool] = category
             tables.aliases.pop(tool, None)
+            tables.catalogue.words.discard(tool)
     for name, aliases in _table(content.get("aliases", {}), "aliases").items():
         tool = tables.aliases.get(name.lower(), name.lower())
         tables.tools.setdefault(tool, EVERYDAY)

@@ -6,7 +6,9 @@ import pytest
 from fieldvault.core.errors import BadInput
 from fieldvault.core.text import spelling_key
 from fieldvault.pipeline.parse.commands.tools import tools_of
-from fieldvault.pipeline.parse.tables import BUILT_IN, EVERYDAY, load_tables
+from fieldvault.pipeline.parse.tables import BUILT_IN, load_tables
+from fieldvault.schemas.catalogue import EVERYDAY
+from tests.support import REPOSITORY
 
 
 def test_the_tables_fill_every_category_of_the_contract(tables):
@@ -21,10 +23,11 @@ def test_the_tables_fill_every_category_of_the_contract(tables):
 
 
 def test_no_built_in_name_has_two_meanings(tables):
-    tools, techniques = (tomllib.loads(file.read_text(encoding="utf-8")) for file in BUILT_IN)
-    names = [name for entry in tools["categories"].values() for name in entry["tools"]]
-    assert set(tools["aliases"]) <= set(names)
-    names += [alias for aliases in tools["aliases"].values() for alias in aliases]
+    techniques = tomllib.loads(BUILT_IN[1].read_text(encoding="utf-8"))
+    files = (REPOSITORY / "schemas/catalogue/programs").glob("*.tsv")
+    rows = [row for file in files for row in file.read_text(encoding="utf-8").splitlines()]
+    names = [name for row in rows if row[0] != "\t" for name in row.split("\t")[0].split(", ")]
+    assert set(names) == {*tables.tools, *tables.aliases}
     assert [name for name, count in Counter(names).items() if count > 1] == []
     for entries in techniques["techniques"].values():
         for name, tags in entries.items():

@@ -1,0 +1,120 @@
+"""The catalogue: what programs, their options and well-known files are for. It is model-written.
+
+A program is a row `NAME[, ALIAS...] <tab> CATEGORY <tab> PURPOSE`, with a fourth cell `word` if its
+name is an everyday word, so that a line which starts with it is not taken for a command. Under it:
+
+    <tab> WORDS <tab> MEANING    `run -p, --publish <port>`: words in order, `, ` between spellings
+    <tab> like NAME              it has that program's options too
+
+`<x>` is a value, which `key=<x>` and `/key:<x>` join to their word.
+"""
+
+import re
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from fieldvault.core.shell.programs import program_name
+
+EVERYDAY = "misc"  # the category of everyday utilities, and of every tool that no table names
+_FOLDER = Path(__file__).parent
+_SCRIPT_SUFFIX = re.compile(r"\.(?:py|sh|pl|rb|ps1|jar|bat)$")
+
+
+class Option(NamedTuple):
+    after: tuple[frozenset[str], ...]  # the spellings of each word that must come before it
+    value: str  # the name of the value that it takes, or ""
+    meaning: str
+
+
+class Catalogue:
+    """Ours, and then the user's additions. A program's options are parsed when first asked for."""
+
+    def __init__(self) -> None:
+        self.categories: dict[str, str] = {}  # by program
+        self.purposes: dict[str, str] = {}
+        self.aliases: dict[str, str] = {}
+        self.words: set[str] = set()  # programs whose name is an everyday word
+        self.additions = ""  # the user's rows, which a snapshot keeps for its readers
+        self._rows: dict[str, str] = {}
+        self._options: dict[str, dict[str, list[Option]]] = {}
+        for file in sorted((_FOLDER / "programs").glob("*.tsv")):
+            self._read(file.read_text(encoding="utf-8"))
+
+    def add(self, text: str) -> None:
+        """Add a user's rows, which win over ours, or raise ValueError with the line at fault."""
+        rows = []
+        for number, line in enumerate(text.split("\n"), 1):
+            # Editors turn tabs into spaces, and spreadsheets quote cells and pad short rows.
+            row = re.sub(r"^\s+|\s*\t\s*| {2,}", "\t", line.rstrip())
+            row = re.sub(r'(?<![^\t])"([^\t]*)"(?![^\t])', r"\1", row)
+            if not row or row.lstrip().startswith("#"):
+                continue
+            is_program = re.fullmatch(r"[^\t]+\t[\w-]+\t[^\t]+(\tword)?", row)
+            if not is_program and not (rows and re.fullmatch(r"(\t[^\t]+){2}|\tlike \S+", row)):
+                raise ValueError(
+                    f"line {number} is neither a name, a category and a purpose, nor an indented"
+                    " option and its meaning, with a tab between each"
+                )
+            rows.append(f"{row}\n")
+        self._read("".join(rows))
+        self.additions += "".join(rows)
+
+    def _read(self, text: str) -> None:
+        for entry in filter(None, re.split(r"\n(?!\t)", text)):
+            head, _, rows = entry.partition("\n")
+            names, category, purpose, *is_word = head.split("\t")
+            name, *aliases = map(str.strip, names.lower().split(","))
+            self.categories[name], self.purposes[name] = category, purpose
+            self._rows[name] = f"{rows}\n{self._rows.get(name, '')}"
+            self.aliases.pop(name, None)
+            self.aliases.update(dict.fromkeys(aliases, name))
+            (self.words.add if is_word else self.words.discard)(name)
+
+    def name_of(self, word: str) -> str:
+        """Return our name for `/opt/GetNPUsers.py` or `nxc`; "" if no program could be so named."""
+        name = word.lower()
+        if name not in self.categories:
+            name = program_name(word)
+            stem = _SCRIPT_SUFFIX.sub("", name)
+            if name not in self.aliases and (stem in self.categories or stem in self.aliases):
+                name = stem
+        return self.aliases.get(name, name)
+
+    def options(self, name: str) -> dict[str, list[Option]]:
+        """Return a program's options by each spelling of their last word, the most exact first."""
+        if name not in self._options:
+            found = self._options[name] = {}
+            for row in filter(None, self._rows.get(name, "").split("\n")):
+                words, _, meaning = row[1:].partition("\t")
+                if meaning:
+                    spellings, option = _option(words, meaning)
+                    for spelling in spellings:
+                        found.setdefault(spelling, []).append(option)
+                else:
+                    for spelling, options in [*self.options(words.removeprefix("like ")).items()]:
+                        found.setdefault(spelling, []).extend(options)
+            for options in found.values():
+                options.sort(key=lambda option: -len(option.after))
+        return self._options[name]
+
+    @cached_property
+    def operands(self) -> dict[str, str]:
+        """Well-known files and names, in lower case, by one or two parts of their path."""
+        rows = (_FOLDER / "operands.tsv").read_text(encoding="utf-8").splitlines()
+        cells = (row.split("\t") for row in rows)
+        return {name: meaning for names, meaning in cells for name in names.split(", ")}
+
+
+def _option(words: str, meaning: str) -> tuple[frozenset[str], Option]:
+    value = re.search(r"<([^<>]*)>", words)
+    *after, last = (
+        frozenset(form for spelling in word.split(", ") for form in (spelling, folded(spelling)))
+        for word in re.split(r"(?<!,) +", re.sub(r" ?<[^<>]*>", "", words))
+    )
+    return last, Option(tuple(after), value[1] if value else "", meaning)
+
+
+def folded(word: str) -> str:
+    """Return an option as it is matched: case counts in `-R`, but not in `/Add` or `-Recurse`."""
+    return word.lower() if len(word) > 3 or word.startswith("/") else word
