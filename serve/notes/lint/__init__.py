@@ -1,51 +1,61 @@
 """What is wrong with the notes of a snapshot."""
 
-from collections.abc import Iterator
 from datetime import UTC, date, datetime
-from functools import cache
 from typing import Any
 
 from fieldvault.serve.notes.lint.duplicates import duplicate_candidates
 from fieldvault.serve.notes.lint.fields import check_fields
 from fieldvault.serve.notes.lint.finding import Finding
-from fieldvault.serve.notes.lint.links import LinkCheck
+from fieldvault.serve.notes.lint.links import Disk, LinkCheck
 from fieldvault.serve.notes.lint.structure import check_structure
-from fieldvault.serve.notes.note import Note, all_notes
+from fieldvault.serve.notes.note import all_notes
 from fieldvault.serve.notes.records import Files
 from fieldvault.serve.snapshot import Snapshot
+
+
+class _Checked:
+    """All that the snapshot alone decides. It never changes, so this is worked out once."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.notes = all_notes(snapshot)
+        self.links = LinkCheck(snapshot, self.notes)
+        self.structure = [[*check_structure(snapshot, note)] for note in self.notes]
+        self.across_notes = [*self.links.orphans(), *duplicate_candidates(self.notes)]
+        self.fields: dict[tuple[date, int, int], list[list[Finding]]] = {}
 
 
 def lint(
     snapshot: Snapshot, stale_days: int = 180, stale_stub_days: int = 7, today: date | None = None
 ) -> list[dict[str, Any]]:
-    """Each note's own findings, then orphans, then likely duplicates."""
-    notes = all_notes(snapshot)
+    """Return each note's own findings, then orphans, then likely duplicates.
+
+    The disk is looked at each time, since adding a picture mends a link with no new snapshot.
+    """
+    checked = snapshot.derived(_Checked)
+    ages = today or datetime.now(UTC).date(), stale_days, stale_stub_days
+    if ages not in checked.fields:
+        checked.fields = {ages: [[*check_fields(snapshot, note, *ages)] for note in checked.notes]}
     files = Files(snapshot)
-    links = LinkCheck(snapshot, notes, files.roots)
-    day = today or datetime.now(UTC).date()
-
-    def findings() -> Iterator[tuple[Note, Finding]]:
-        for note in notes:
-            for finding in (
-                *check_fields(snapshot, note, day, stale_days, stale_stub_days),
-                *links.dead(note),
-                *check_structure(snapshot, note),
-            ):
-                yield note, finding
-        yield from links.orphans()
-        yield from duplicate_candidates(notes)
-
-    by_row = {note.row: note for note in notes}
-    file_of = cache(lambda row: files.path(by_row[row]) or by_row[row].path)
+    disk = Disk(files.roots)
+    found = [
+        (note, finding)
+        for note, fields, structure in zip(
+            checked.notes, checked.fields[ages], checked.structure, strict=True
+        )
+        for finding in (*fields, *checked.links.dead(note, disk), *structure)
+    ]
+    found += checked.across_notes
+    named = {note.row: note for note, _ in found}
+    file_of = {row: files.path(note) or note.path for row, note in named.items()}
     return [
         {
             "level": finding.level,
             "code": finding.code,
             "message": finding.message,
             "noteId": note.id,
-            "file": file_of(note.row),
+            "file": file_of[note.row],
             "line": finding.line,
             **(finding.extra or {}),
         }
-        for note, finding in findings()
+        for note, finding in found
     ]

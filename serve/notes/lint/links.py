@@ -19,25 +19,45 @@ from fieldvault.serve.snapshot import Snapshot
 _DEFINITION = re.compile(r"^\[([^\]\n]+)\]: +([^\s#:]+\.md)\b", re.MULTILINE)
 
 
-class LinkCheck:
-    def __init__(self, snapshot: Snapshot, notes: Sequence[Note], roots: Sequence[str]) -> None:
-        self._snapshot = snapshot
-        self._notes = notes
+class Disk:
+    """The files under the sources as they are now: attachments, code, and what is not indexed."""
+
+    def __init__(self, roots: Sequence[str]) -> None:
         self._roots = roots
-        self._unresolved: dict[int, list[Link]] = defaultdict(list)
+
+    def holds(self, link: Link, note: Note) -> bool:
+        start = "" if link.target.startswith("/") else note.path.rpartition("/")[0]
+        exists = os.path.exists if link.kind == "markdown" else os.path.isfile
+        return any(
+            exists(os.path.normpath(f"{root}/{start}/{link.target}")) for root in self._roots
+        ) or bool(self._files.resolve(link.target, note.path, link.kind))
+
+    @cached_property
+    def _files(self) -> Resolver:
+        return Resolver.of(path for root in self._roots for path in visible_files(root))
+
+
+class LinkCheck:
+    """The links that a snapshot cannot resolve, and the notes that its links touch."""
+
+    def __init__(self, snapshot: Snapshot, notes: Sequence[Note]) -> None:
+        self._notes = notes
         self._linked: set[int | None] = set()
+        unresolved: dict[int, list[Link]] = defaultdict(list)
         for edge in every_edge(snapshot, notes):
             if edge.target is None:
-                self._unresolved[edge.source].append(edge.link)
+                unresolved[edge.source].append(edge.link)
             if edge.target != edge.source and is_note_link(edge):
                 self._linked |= {edge.source, edge.target}
+        self._unresolved = {
+            note.row: _readings(unresolved[note.row], text_of(snapshot, note))
+            for note in notes
+            if note.row in unresolved
+        }
 
-    def dead(self, note: Note) -> Iterator[Finding]:
-        links = self._unresolved.get(note.row, ())
-        defined = dict(_DEFINITION.findall(text_of(self._snapshot, note))) if links else {}
-        for link in links:
-            readings = [link, link._replace(target=unquote(defined.get(link.target, link.target)))]
-            if any(self._is_on_disk(reading, note) for reading in dict.fromkeys(readings)):
+    def dead(self, note: Note, disk: Disk) -> Iterator[Finding]:
+        for link, defined in self._unresolved.get(note.row, ()):
+            if any(disk.holds(reading, note) for reading in dict.fromkeys((link, defined))):
                 continue
             if link.kind == "markdown":
                 # It may be meant for a published site, whose addresses cannot be checked here.
@@ -52,18 +72,14 @@ class LinkCheck:
             if note.row not in self._linked and note.type != "overview":
                 yield note, Finding("info", "orphan-note", "No link leads to or from this note.")
 
-    def _is_on_disk(self, link: Link, note: Note) -> bool:
-        """An attachment, a file that is not indexed, or code beside the vault."""
-        folder = note.path.rpartition("/")[0]
-        start = "" if link.target.startswith("/") else folder
-        exists = os.path.exists if link.kind == "markdown" else os.path.isfile
-        return any(
-            exists(os.path.normpath(f"{root}/{start}/{link.target}")) for root in self._roots
-        ) or bool(self._files.resolve(link.target, note.path, link.kind))
 
-    @cached_property
-    def _files(self) -> Resolver:
-        return Resolver.of(path for root in self._roots for path in visible_files(root))
+def _readings(links: list[Link], text: str) -> list[tuple[Link, Link]]:
+    """Return each link as it is written, and as the note's own definitions spell it."""
+    defined = dict(_DEFINITION.findall(text))
+    return [
+        (link, link._replace(target=unquote(defined.get(link.target, link.target))))
+        for link in links
+    ]
 
 
 def visible_files(root: str) -> Iterator[str]:
