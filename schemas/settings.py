@@ -10,6 +10,7 @@ from fieldvault.schemas.environment import variable
 from fieldvault.schemas.fields import Field, check_all
 from fieldvault.schemas.store import NOTES_STORE, Store, data_folder
 
+_POOLINGS = ("mean", "cls", "last", "max")
 FIELDS = (
     Field("store", "string", "The store's folder, unless a flag or a variable names one."),
     Field("sources", "array", "Folders to index: `path`, `mode`, `redact`.", [], items="object"),
@@ -26,12 +27,17 @@ FIELDS = (
     Field("snapshots.keep", "integer", "Snapshots to retain besides pinned ones.", 5, minimum=1),
     Field("embedding.enabled", "boolean", "Embed after the keyword snapshot.", True),
     Field("embedding.model", "string", "A hub name or a folder.", "Xenova/all-MiniLM-L6-v2"),
+    Field("embedding.endpoint", "string", "An OpenAI-compatible server that runs the model."),
+    Field("embedding.pooling", "string", "In place of the model's own.", enum=_POOLINGS),
+    Field("embedding.query_prefix", "string", "Put before a query, in place of the model's own."),
+    Field("embedding.document_prefix", "string", "Put before what is indexed, likewise."),
     Field(
         "embedding.reranker",
         "string",
         "The cross-encoder behind `rerank`: a hub name or a folder.",
         "cross-encoder/ms-marco-MiniLM-L6-v2",
     ),
+    Field("hyde.model", "string", "The model that `--hyde` asks.", "claude-haiku-4-5-20251001"),
     Field("secrets.fail_closed", "boolean", "Block a tool call when the guard fails.", False),
 )
 SOURCE_FIELDS = (

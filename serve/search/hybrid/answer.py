@@ -46,7 +46,7 @@ class Answer:
         self.searches = []
         for name, snapshot in snapshots.items():
             model = models.get(name)
-            near = similarities(model, snapshot, query, hypothetical) if model else None
+            near = similarities(settings, model, snapshot, query, hypothetical) if model else None
             keywords = mode != "semantic" or near is None
             self.searches.append(Search(name, snapshot, query, scope, near, keywords=keywords))
         self.hits = distinct(merge(*(search.hits() for search in self.searches), key=order))

@@ -10,7 +10,7 @@ from safetensors.numpy import load_file
 
 from fieldvault.schemas.settings import Settings
 from fieldvault.serve.search.semantic.encoder import load_tokenizer
-from fieldvault.serve.search.semantic.models import ModelUnavailable, model_files
+from fieldvault.serve.search.semantic.hub import ModelUnavailable, model_files
 
 MAX_TOKENS = 384
 _FILES = (["config.json"], ["tokenizer.json"], ["model.safetensors"])

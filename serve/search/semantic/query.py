@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from fieldvault.serve.search.semantic.index import Neighbour, Similarities
 
 _FIRST_BATCH = 64
-_located: dict[tuple[str, str], EmbeddingModel] = {}  # by the setting and the model's digest
+_located: dict[tuple[object, ...], EmbeddingModel] = {}  # by the model's digest and settings
 
 
 def _embedded_with(snapshot: Snapshot) -> str | None:
@@ -36,26 +36,33 @@ def model_for(settings: Settings, snapshot: Snapshot, *, download: bool = False)
     if digest is None:
         raise ModelUnavailable("The snapshot has no vectors.", "`vault index` embeds it.")
     name = settings.values["embedding.model"]
-    model = _located.get((name, digest)) or embedding_model(settings, download=download)
+    key = (digest, *(value for key, value in settings.values.items() if "embedding." in key))
+    model = _located.get(key) or embedding_model(settings, download=download)
     if model.digest != digest:
         raise ModelUnavailable(
             f"The snapshot was embedded with another model than {name}.",
             "`vault index` embeds it again.",
         )
-    from fieldvault.serve.search.semantic.encoder import encoder_for
+    from fieldvault.serve.search.semantic.encoder import try_model
 
-    encoder_for(model)
-    _located[name, digest] = model
+    try_model(settings, model)
+    _located[key] = model
     return model
 
 
 def similarities(
-    model: EmbeddingModel, snapshot: Snapshot, query: str, hypothetical: str = ""
+    settings: Settings,
+    model: EmbeddingModel,
+    snapshot: Snapshot,
+    query: str,
+    hypothetical: str = "",
 ) -> "Similarities":
     from fieldvault.serve.search.semantic.encoder import query_vector
     from fieldvault.serve.search.semantic.index import Similarities
 
-    return Similarities(snapshot, query_vector(model, f"{query}\n\n{hypothetical}".strip()))
+    return Similarities(
+        snapshot, query_vector(settings, model, f"{query}\n\n{hypothetical}".strip())
+    )
 
 
 class PassageHit(NamedTuple):
@@ -75,7 +82,7 @@ def similar_passages(
     """Rank passages by the cosine of their prose or their code. Raises ModelUnavailable."""
     model = model_for(vault.settings, snapshot)
     hypothesis = hypothesise(vault.settings, query) if hyde else Hypothesis("")
-    near = similarities(model, snapshot, query, hypothesis.text)
+    near = similarities(vault.settings, model, snapshot, query, hypothesis.text)
     near.restrict(snapshot, scope)
     neighbours = (neighbour for batch in near.nearest(_FIRST_BATCH) for neighbour in batch)
     return Similar(_each_passage_once(snapshot, neighbours), hypothesis.notice)

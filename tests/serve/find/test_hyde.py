@@ -4,7 +4,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from fieldvault.serve.search.semantic import hyde
+from fieldvault.serve.search.semantic import hyde, services
 from tests.serve.find.library import column
 
 VAGUE = "what did grandmother teach me"
@@ -16,7 +16,7 @@ class Service(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers["Content-Length"]))
         self.server.requests.append((self.path, self.headers["x-api-key"], json.loads(body)))
         self.server.may_answer.wait()
-        status, reply = self.server.reply
+        status, reply = self.server.first.pop() if self.server.first else self.server.reply
         self.send_response(status)
         self.end_headers()
         self.wfile.write(reply.encode())
@@ -34,6 +34,8 @@ def service(monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Service) as server:
         server.requests, server.reply, server.may_answer = [], saying(GUESS), threading.Event()
         server.may_answer.set()
+        server.first = []
+        monkeypatch.setattr(services, "RETRY_SECONDS", (0, 0))
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         monkeypatch.setenv("ANTHROPIC_BASE_URL", f"http://127.0.0.1:{server.server_port}/")
         monkeypatch.setenv("ANTHROPIC_API_KEY", "made-up")
@@ -77,6 +79,8 @@ def test_later_pages_keep_the_first_draft(embedded, service):
     ("reply", "reason"),
     [
         ((529, "{}"), "answered 529"),
+        ((404, '{"message": "model: retired"}'), "model: retired"),
+        ((401, "bad key made-up"), "bad key ..."),
         ((200, "<html>"), "could not be read"),
         ((200, '{"content": 5}'), "could not be read"),
         (saying(" "), "empty"),
@@ -102,3 +106,18 @@ def test_a_failure_is_shown_and_the_query_searched_alone(
 def test_a_keyword_search_sends_nothing(plain, service):
     assert "no effect" in plain.find("dough", hyde=True)["notice"]
     assert service.requests == []
+
+
+def test_an_overloaded_service_is_asked_again(embedded, service):
+    service.first.append((529, "{}"))
+    assert embedded.find(VAGUE, hyde=True)["hypothetical"] == GUESS
+
+
+def test_the_model_is_a_setting(embedded, service):
+    hyde.hypothesise(embedded.settings.overriding({"hyde.model": "a-later-one"}), VAGUE)
+    assert service.requests[0][2]["model"] == "a-later-one"
+
+
+def test_a_stale_certificate_file_is_named(embedded, service, monkeypatch, tmp_path):
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "gone.pem"))
+    assert "SSL_CERT_FILE names" in embedded.find(VAGUE, hyde=True)["notice"]
