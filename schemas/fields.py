@@ -4,7 +4,9 @@
 longer than a whole search.
 """
 
+import json
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from fieldvault.core.errors import BadInput
@@ -31,13 +33,14 @@ class Field(NamedTuple):
     maximum: float | None = None
     enum: tuple[str, ...] | None = None  # of an array, applies to its items
     items: str = "string"
+    alias: str = ""  # another name by which a caller may give it
 
     @property
     def types(self) -> tuple[str, ...]:
         return (self.type,) if isinstance(self.type, str) else self.type
 
     def json_schema(self) -> dict[str, Any]:
-        """Flat, with no `$ref` or `anyOf`: some clients reject both."""
+        """Return a flat schema, with no `$ref` or `anyOf`: some clients reject both."""
         types = [*self.types, *(["null"] if self.nullable else [])]
         schema: dict[str, Any] = {"type": types[0] if len(types) == 1 else types}
         if "array" in types:
@@ -75,8 +78,18 @@ class Field(NamedTuple):
             raise BadInput(f"`{self.name}` is not valid Unicode.") from None
         return value
 
+    def as_meant(self, value: Any) -> Any:
+        """Return an argument as it was meant. Assistants send `"false"`, and `"a"` for `["a"]`."""
+        if self.type == "string" or not isinstance(value, str):
+            return value
+        with suppress(ValueError, RecursionError):
+            parsed = json.loads(value.lower() if self.type == "boolean" else value)
+            if any(_is_a(parsed, name) for name in self.types if name != "string"):
+                return parsed
+        return [*filter(None, [value])] if self.type == "array" else value
+
     def _coerced(self, value: Any) -> Any:
-        """Assistants often send `"5"` or `5.0` for 5."""
+        """Take `"5"` or `5.0` for 5."""
         if isinstance(value, str) and self.type in ("integer", "number"):
             try:
                 return int(value) if self.type == "integer" else float(value)
@@ -107,7 +120,7 @@ def object_schema(fields: Iterable[Field]) -> dict[str, Any]:
 def check_all(
     fields: Iterable[Field], given: Mapping[str, Any], noun: str = "argument"
 ) -> dict[str, Any]:
-    """Every value, defaults filled in. Null means not given; an unknown name is an error."""
+    """Return every value, checked or by default. Null means not given; an unknown name fails."""
     known = {field.name: field for field in fields}
     for name in given:
         if name not in known:

@@ -35,6 +35,7 @@ CREATE_NOTE = Tool(
     ),
     _WRITTEN,
     "write",
+    only_adds=True,
 )
 WRITE = Tool(
     "vault_write",
@@ -50,6 +51,7 @@ APPEND_SECTION = Tool(
     (ID, HEADING_PATH, CONTENT, EXPECTED_REVISION, SOURCE),
     _WRITTEN,
     "write",
+    only_adds=True,
 )
 REPLACE_SECTION = Tool(
     "vault_replace_section",

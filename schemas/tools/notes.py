@@ -4,6 +4,7 @@ from fieldvault.schemas.fields import Field
 from fieldvault.schemas.tools.tool import Tool
 
 ID = Field("id", "string", "The note's path from the root, without `.md`.", required=True)
+_READ_ID = ID._replace(help="A note's id, or a hit's `path`.", alias="path")
 QUERY = Field("query", "string", "What to look for.", required=True)
 MAX_CHARS = Field("maxChars", "integer", "The most characters to return.", 8000, minimum=1)
 DEPTH = Field("depth", "integer", "How many links away to look.", 1, minimum=1, maximum=2)
@@ -61,16 +62,21 @@ SEARCH_CHUNKS_WITH_CONTEXT = Tool(
 _NOTE_KEYS = ("id", "title", "tags", "status", "type", "summary", "lastVerified")
 READ = Tool(
     "vault_read",
-    "Read one note whole, with its links, backlinks and the glossary terms that it uses."
-    " `resolvedLinks` gives the id behind each link. Pass `revision` to a write as"
+    "Read a note, or part of it, with its links and glossary terms. Pass `revision` to a write as"
     " `expectedRevision`, so that it cannot overwrite a newer edit.",
-    (ID, Field("resolveJargon", "boolean", "Define the glossary terms in the note.", True)),
+    (
+        _READ_ID,
+        Field("section", "string", "Only what is under this heading."),
+        Field("maxChars", "integer", "The most text to return.", minimum=1, alias="max_chars"),
+        Field("offset", "integer", "The last reply's nextOffset.", minimum=0),
+        Field("resolveJargon", "boolean", "Define its glossary terms.", True),
+    ),
     (*_NOTE_KEYS, "content", "links", "backlinks", "resolvedTerms"),
 )
 READ_WITH_CONTEXT = Tool(
     "vault_read_with_context",
     "Read one note whole, and the opening of each note linked to or from it, closest first.",
-    (ID, DEPTH, MAX_CHARS._replace(help="The most characters to spend on the linked notes.")),
+    (_READ_ID, DEPTH, MAX_CHARS._replace(help="The most characters to spend on the linked notes.")),
     ("note", "neighbors", "truncated"),
 )
 LIST = Tool(
@@ -86,7 +92,7 @@ LIST = Tool(
 RELATED = Tool(
     "vault_related",
     "List a note's links and the notes that link to it.",
-    (ID,),
+    (_READ_ID,),
     ("forwardLinks", "backlinks"),
 )
 TOUR = Tool(
@@ -113,6 +119,7 @@ LINT = Tool(
         Field("staleStubDays", "integer", "Days before a stub is too old.", 7, minimum=1),
     ),
     ("level", "code", "message", "noteId", "file", "line"),
+    returns_list=True,
 )
 
 NEED_VECTORS = frozenset(

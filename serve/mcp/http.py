@@ -1,12 +1,15 @@
 """Streamable HTTP: on loopback, or anywhere behind a bearer token."""
 
+import asyncio
 import hmac
 import socket
 from collections.abc import Sequence
 from ipaddress import ip_address
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import mcp_types as types
 import uvicorn
+from mcp.server import lowlevel
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
@@ -14,7 +17,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from fieldvault.core.errors import BadInput
 from fieldvault.core.terminal import notify
-from fieldvault.serve.mcp.server import Profile, make_server
+from fieldvault.serve.mcp.server import Profile, Server
 from fieldvault.serve.snapshot.reader import Vault
 
 DEFAULT_PORT = 8765
@@ -75,9 +78,28 @@ def _behind_token(app: ASGIApp, token: str) -> ASGIApp:
     return guarded
 
 
+def _adapted(server: Server) -> lowlevel.Server[Any]:
+    """Return the SDK's server round ours. With no sessions, a client's name is not known."""
+
+    async def list_tools(_: object, __: object) -> types.ListToolsResult:
+        return types.ListToolsResult.model_validate({"tools": server.tools("")})
+
+    async def call_tool(_: object, call: types.CallToolRequestParams) -> types.CallToolResult:
+        result = server.call(call.name, call.arguments or {}, "")
+        return types.CallToolResult.model_validate(await asyncio.wrap_future(result))
+
+    return lowlevel.Server(
+        server.profile.name,
+        version=server.profile.version,
+        instructions=server.profile.instructions,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
+
+
 def serve_http(profile: Profile, vault: Vault, listener: Listener) -> None:
     listener.check()
-    app: ASGIApp = make_server(profile, vault).streamable_http_app(
+    app: ASGIApp = _adapted(Server(profile, vault)).streamable_http_app(
         # Cursors hold all the state there is, so there are no sessions to keep or to exhaust.
         stateless_http=True,
         json_response=True,

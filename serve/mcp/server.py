@@ -1,6 +1,5 @@
-"""Operations as MCP tools. They run in threads, so no build holds up a handshake or a ping."""
+"""Operations as MCP tools: their declarations, and their results, for any transport."""
 
-import asyncio
 import json
 import logging
 import threading
@@ -8,20 +7,15 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple
 
-import anyio
-import mcp_types as types
-from mcp.server.lowlevel import Server
-
 from fieldvault.core import startup
 from fieldvault.core.errors import NotFound
 from fieldvault.schemas.fields import object_schema
 from fieldvault.schemas.tools.tool import Tool
 from fieldvault.serve.failures import USER_ERRORS, explain
-from fieldvault.serve.mcp.stdio import run_on_stdio
 from fieldvault.serve.snapshot.reader import Vault
 from fieldvault.serve.tools.operation import Operation
 
-_log = logging.getLogger(__name__)
+Json = dict[str, Any]
 _compact = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
@@ -32,97 +26,92 @@ class Profile(NamedTuple):
     version: str
     instructions: str | None
     operations: Sequence[Operation]
-    text_only: bool = False  # no structured content
+    # Whether the client of this name gets structured content beside the text.
+    is_structured: Callable[[str], bool] = lambda _: True
     describe_error: Callable[[Tool, Exception], str] = lambda _, error: explain(error)
     prepare: Callable[[Tool], None] | None = None  # before each call; it may wait, and raise
 
 
-class _Lane:
-    """Calls that run one at a time, on a Vault that no other thread touches."""
-
-    def __init__(self, vault: Vault) -> None:
-        self._vault = vault
-        self._thread = ThreadPoolExecutor(1)
-
-    async def call(self, operation: Operation, arguments: Mapping[str, Any]) -> Any:
-        # A write that was asked for is finished, even if the client leaves.
-        with anyio.CancelScope(shield=operation.tool.profile != "read"):
-            answer = self._thread.submit(lambda: operation(self._vault, arguments))
-            return await asyncio.wrap_future(answer)
-
-
-async def _prepared(prepare: Callable[[Tool], None], tool: Tool) -> None:
-    """In a daemon thread: a wait for a build must not keep the process alive when stdin closes."""
-    ready: Future[None] = Future()
-    ready.set_running_or_notify_cancel()
-
-    def wait() -> None:
-        try:
-            prepare(tool)
-            ready.set_result(None)
-        except Exception as error:
-            ready.set_exception(error)
-
-    threading.Thread(target=wait, daemon=True).start()
-    await asyncio.wrap_future(ready)
+def declaration(tool: Tool, *, structured: bool = True) -> Json:
+    """Return a tool as `tools/list` gives it."""
+    output = {"outputSchema": {"type": "object", "required": [*tool.result_keys]}}
+    return {
+        "name": tool.name,
+        "description": tool.description,
+        "inputSchema": object_schema(tool.arguments),
+        **(output if structured and not tool.returns_list else {}),
+        "annotations": {
+            "readOnlyHint": tool.profile == "read",
+            "destructiveHint": tool.profile != "read" and not tool.only_adds,
+            "openWorldHint": tool.calls_out,
+        },
+    }
 
 
-def declaration(tool: Tool) -> types.Tool:
-    reads = tool.profile == "read"
-    return types.Tool(
-        name=tool.name,
-        description=tool.description,
-        input_schema=object_schema(tool.arguments),
-        annotations=types.ToolAnnotations(
-            read_only_hint=reads, destructive_hint=not reads, open_world_hint=False
-        ),
-    )
+class Server:
+    """Runs calls in threads, so that no build holds up a handshake or a ping.
+
+    Reads take turns on one Vault and writes on another, so searches go on while a write builds.
+    """
+
+    def __init__(self, profile: Profile, vault: Vault) -> None:
+        self.profile = profile
+        self._operations = {operation.tool.name: operation for operation in profile.operations}
+        self._reads = ThreadPoolExecutor(1), vault
+        self._writes = ThreadPoolExecutor(1), Vault(vault.settings)
+        startup.freeze()  # or a collection that walks every module would stall a search
+
+    def tools(self, client: str) -> list[Json]:
+        structured = self.profile.is_structured(client)
+        return [declaration(op.tool, structured=structured) for op in self._operations.values()]
+
+    def call(self, name: str, arguments: Mapping[str, Any], client: str) -> Future[Json]:
+        """Start a call. Cancelling its result drops it, unless it has begun."""
+        result: Future[Json] = Future()
+        if (operation := self._operations.get(name)) is None:
+            known = f"This server has: {', '.join(self._operations)}."
+            unknown = NotFound(f"Unknown tool `{name[:100]}`.", known)
+            result.set_result(self._failure(Tool(name, ""), unknown))
+            return result
+        thread, vault = self._reads if operation.tool.profile == "read" else self._writes
+
+        def finish(failure: Exception | None = None) -> None:
+            if result.set_running_or_notify_cancel():
+                try:
+                    if failure:
+                        raise failure
+                    result.set_result(self._success(operation(vault, arguments), client))
+                except Exception as error:
+                    result.set_result(self._failure(operation.tool, error))
+
+        def start(prepare: Callable[[Tool], None]) -> None:
+            try:
+                prepare(operation.tool)
+                thread.submit(finish)
+            except Exception as error:
+                finish(error)
+
+        if self.profile.prepare:
+            # A daemon, for a wait for a build must not keep the process alive when stdin closes.
+            threading.Thread(target=start, args=[self.profile.prepare], daemon=True).start()
+        else:
+            thread.submit(finish)
+        return result
+
+    def close(self) -> None:
+        """Drop the reads that wait, and finish every write that was asked for."""
+        self._reads[0].shutdown(wait=False, cancel_futures=True)
+        self._writes[0].shutdown()
+
+    def _success(self, answer: Any, client: str) -> Json:
+        is_structured = isinstance(answer, dict) and self.profile.is_structured(client)
+        return _text(_compact(answer)) | ({"structuredContent": answer} if is_structured else {})
+
+    def _failure(self, tool: Tool, error: Exception) -> Json:
+        if not isinstance(error, USER_ERRORS):
+            logging.getLogger(__name__).exception("%s failed", tool.name)
+        return _text(self.profile.describe_error(tool, error)) | {"isError": True}
 
 
-def make_server(profile: Profile, vault: Vault) -> Server[Any]:
-    operations = {operation.tool.name: operation for operation in profile.operations}
-    listed = types.ListToolsResult(tools=[declaration(op.tool) for op in operations.values()])
-    # Searches go on, from the last snapshot, while a write builds the next.
-    reads, writes = _Lane(vault), _Lane(Vault(vault.settings))
-
-    async def list_tools(_: object, __: object) -> types.ListToolsResult:
-        return listed
-
-    async def call_tool(_: object, call: types.CallToolRequestParams) -> types.CallToolResult:
-        operation = operations.get(call.name)
-        try:
-            if operation is None:
-                known = ", ".join(operations)
-                raise NotFound(f"Unknown tool `{call.name[:100]}`.", f"This server has: {known}.")
-            if profile.prepare:
-                await _prepared(profile.prepare, operation.tool)
-            lane = reads if operation.tool.profile == "read" else writes
-            result = await lane.call(operation, call.arguments or {})
-        except Exception as error:
-            if not isinstance(error, USER_ERRORS):
-                _log.exception("%s failed", call.name)
-            tool = operation.tool if operation else Tool(call.name, "")
-            return _answer(profile.describe_error(tool, error), is_error=True)
-        if profile.text_only or not isinstance(result, dict):
-            return _answer(_compact(result))
-        return _answer(_compact(result), structured_content=result)
-
-    server: Server[Any] = Server(
-        profile.name,
-        version=profile.version,
-        instructions=profile.instructions,
-        on_list_tools=list_tools,
-        on_call_tool=call_tool,
-    )
-    # What was imported lives as long as the process; collections that walk it stall a search.
-    startup.freeze()
-    return server
-
-
-def _answer(text: str, is_error: bool = False, **more: Any) -> types.CallToolResult:
-    content = types.TextContent(type="text", text=text)
-    return types.CallToolResult(content=[content], is_error=is_error, **more)
-
-
-def serve_stdio(profile: Profile, vault: Vault) -> None:
-    run_on_stdio(make_server(profile, vault))
+def _text(text: str) -> Json:
+    return {"content": [{"type": "text", "text": text}], "isError": False}

@@ -10,11 +10,12 @@ from fieldvault.serve.notes import query_log
 from fieldvault.serve.notes.answer import Answer
 from fieldvault.serve.notes.budget import envelope, size
 from fieldvault.serve.notes.contents import outline, rows_by_id, rows_by_title, tour
+from fieldvault.serve.notes.excerpt import excerpt, note_named
 from fieldvault.serve.notes.glossary import terms_used
 from fieldvault.serve.notes.links import backlinks, link_index, resolved_targets, written_targets
 from fieldvault.serve.notes.lint import lint
 from fieldvault.serve.notes.neighbours import neighbours
-from fieldvault.serve.notes.note import Note, each_note, find_note, text_of
+from fieldvault.serve.notes.note import Note, each_note, text_of
 from fieldvault.serve.search.paging import Cursor
 from fieldvault.serve.search.scope import Scope, rows_in
 from fieldvault.serve.snapshot import Snapshot
@@ -29,14 +30,15 @@ _NEIGHBOURS_ROOM = 1000  # at least, however much the passages take
 
 def _read(vault: Vault, given: Arguments) -> Reply:
     snapshot = vault.snapshot()
-    note = find_note(snapshot, given["id"])
+    note = note_named(snapshot, given["id"])
     terms = terms_used(snapshot, note) if given["resolveJargon"] else []
-    return _whole(snapshot, note) | {"resolvedTerms": terms}
+    part = excerpt(snapshot, note, given["section"], given["offset"] or 0, given["maxChars"])
+    return _whole(snapshot, note) | part | {"resolvedTerms": terms}
 
 
 def _read_with_context(vault: Vault, given: Arguments) -> Reply:
     snapshot = vault.snapshot()
-    note = find_note(snapshot, given["id"])
+    note = note_named(snapshot, given["id"])
     around, truncated = neighbours(snapshot, [note], given["depth"], given["maxChars"])
     return {"note": _whole(snapshot, note), "neighbors": around, "truncated": truncated}
 
@@ -54,7 +56,7 @@ def _whole(snapshot: Snapshot, note: Note) -> Reply:
 
 def _related(vault: Vault, given: Arguments) -> Reply:
     snapshot = vault.snapshot()
-    note = find_note(snapshot, given["id"])
+    note = note_named(snapshot, given["id"])
     leaving = link_index(snapshot).leaving(note)
     return {
         "forwardLinks": written_targets(leaving),

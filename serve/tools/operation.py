@@ -19,7 +19,12 @@ class Operation(NamedTuple):
     def __call__(self, vault: Vault, arguments: Mapping[str, Any]) -> Any:
         if self.tool.profile == "read" and _size(arguments) > MAX_READ_ARGUMENT_CHARS:
             raise BadInput(f"The arguments are longer than {MAX_READ_ARGUMENT_CHARS:,} characters.")
-        return self.run(vault, **check_all(self.tool.arguments, arguments))
+        given = dict(arguments)
+        for field in self.tool.arguments:
+            if field.alias and field.alias in given and field.name not in given:
+                given[field.name] = given.pop(field.alias)
+            given[field.name] = field.as_meant(given.get(field.name))
+        return self.run(vault, **check_all(self.tool.arguments, given))
 
 
 def _size(arguments: Mapping[str, Any]) -> int:

@@ -4,6 +4,8 @@ import sys
 
 from fieldvault.cli.base import HELP_OPTIONS, Session, command
 from fieldvault.cli.runner import run
+from fieldvault.serve.mcp.server import Profile
+from fieldvault.serve.mcp.stdio import serve_stdio
 from fieldvault.serve.tools import toolsets
 
 _INTERFACE_VERSION = "0.9.1"  # the release of Command Vault whose tools these are
@@ -18,8 +20,6 @@ _INSTRUCTIONS = (
 @command("command-vault", json=False, context_settings=HELP_OPTIONS)
 def server_command(session: Session, /) -> None:
     """Serve Command Vault's tools over stdio. VAULT_ALLOW_ADMIN=1 adds the four that write."""
-    from fieldvault.serve.mcp.server import Profile, serve_stdio
-
     operations = [*toolsets.reading(["writeups"]), *toolsets.administering()]
     profile = Profile("command-vault", _INTERFACE_VERSION, _INSTRUCTIONS, operations)
     serve_stdio(profile, session.vault)

@@ -6,7 +6,7 @@ from fieldvault.serve.tools import toolsets
 def asker(workspace):
     """Calls tools by name, as one running server would."""
     vault = workspace.vault
-    operations = {operation.tool.name: operation for operation in toolsets.reading(["writeups"])}
+    operations = {operation.tool.name: operation for operation in toolsets.reading(["all"])}
     return lambda name, /, **arguments: operations[name](vault, arguments)
 
 

@@ -1,15 +1,21 @@
 import json
+import os
 import signal
 import subprocess
 import sys
 import textwrap
 
+import anyio
+import mcp
 import pytest
+from mcp_types import version
 
+from fieldvault.core.errors import NotFound
+from fieldvault.serve.mcp import stdio as transport
 from fieldvault.serve.mcp.server import declaration
 from fieldvault.serve.tools import toolsets
 from tests.mcp_client import stdio
-from tests.serve.library import fence
+from tests.serve.library import asker, fence
 from tests.support import shared
 
 COMMAND_VAULT = ("-m", "command_vault.server")
@@ -61,6 +67,7 @@ def test_every_tool_keeps_command_vaults_contract(library):
                 [text] = result.content
                 answer = result.structured_content
                 assert json.loads(text.text) == answer
+                assert set(promised["result_keys"]) <= set(tools[name].output_schema["required"])
                 assert set(promised["result_keys"]) <= answer.keys(), name
                 if "item_keys" in promised:
                     assert set(promised["item_keys"]) <= answer["results"][0].keys(), name
@@ -121,7 +128,7 @@ def test_every_schema_is_flat(monkeypatch):
     operations = [*toolsets.reading(["all"]), *toolsets.writing(), *toolsets.administering()]
     assert len({operation.tool.name for operation in operations}) == len(operations) > 30
     for operation in operations:
-        schema = declaration(operation.tool).input_schema
+        schema = declaration(operation.tool)["inputSchema"]
         assert schema["type"] == "object"
         assert not any(word in json.dumps(schema) for word in ("$ref", "anyOf", "oneOf", "allOf"))
 
@@ -141,7 +148,8 @@ UNRULY_SERVER = """
     import threading
     from fieldvault.schemas.settings import load_settings
     from fieldvault.schemas.tools.tool import Tool
-    from fieldvault.serve.mcp.server import Profile, serve_stdio
+    from fieldvault.serve.mcp.server import Profile
+    from fieldvault.serve.mcp.stdio import serve_stdio
     from fieldvault.serve.tools.operation import Operation
     from fieldvault.serve.snapshot.reader import Vault
 
@@ -220,3 +228,112 @@ def test_a_server_whose_client_stops_reading_ends_quietly(workspace):
         server.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n' * 30)
         server.stdin.close()
         assert (server.stderr.read(), server.wait(60)) == (b"", 0)
+
+
+def exchange(workspace, *messages, tools="core", env=None):
+    """The replies to these messages, by id, and what went to stderr."""
+    lines = (m if isinstance(m, str) else json.dumps({"jsonrpc": "2.0"} | m) for m in messages)
+    done = workspace.run("mcp", "--tools", tools, input="\n".join(lines) + "\n", env=env)
+    return {reply["id"]: reply for reply in map(json.loads, done.stdout.splitlines())}, done.stderr
+
+
+def hello(client, spoken="2025-06-18"):
+    params = {"protocolVersion": spoken, "capabilities": {}, "clientInfo": {"name": client}}
+    return {"id": "hello", "method": "initialize", "params": params}
+
+
+def test_the_handshake_and_the_list_load_nothing_heavy(library):
+    listing = {"id": "list", "method": "tools/list"}
+    replies, imports = exchange(
+        library, hello("test", "1999"), listing, tools="all", env={"PYTHONPROFILEIMPORTTIME": "1"}
+    )
+    greeting = replies["hello"]["result"]
+    assert greeting["protocolVersion"] == version.LATEST_HANDSHAKE_VERSION
+    assert all(word in greeting["instructions"][:250] for word in ("vault_find", "`hypothetical`"))
+    assert len(replies["list"]["result"]["tools"]) > 25
+    loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
+    assert "apsw" in loaded
+    assert not loaded & {"mcp", "pydantic", "asyncio", "numpy", "onnxruntime", "luigi", "pyarrow"}
+
+
+def test_every_version_that_the_sdk_speaks_is_spoken():
+    assert transport.HANDSHAKE_VERSIONS == version.HANDSHAKE_PROTOCOL_VERSIONS
+    assert transport.STATELESS_VERSIONS == version.MODERN_PROTOCOL_VERSIONS
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy", *transport.STATELESS_VERSIONS])
+def test_the_sdks_client_is_served_with_a_handshake_or_without(library, mode):
+    async def converse():
+        arguments = ["-m", "fieldvault", "mcp"]
+        server = mcp.StdioServerParameters(command=sys.executable, args=arguments, env=os.environ)
+        async with mcp.Client(mcp.stdio_client(server, errlog=sys.__stderr__), mode=mode) as client:
+            assert "vault_find" in [tool.name for tool in (await client.list_tools()).tools]
+            return await client.call_tool("vault_find", {"query": "nmap"})
+
+    assert "nmap" in anyio.run(converse).structured_content["results"][0]["snippet"]
+
+
+@pytest.mark.parametrize(("client", "copies"), [("codex-mcp-client", 1), ("another", 2)])
+def test_a_client_that_would_show_a_result_twice_is_sent_it_once(library, client, copies):
+    call = {"id": "call", "method": "tools/call", "params": {"name": "vault_stats"}}
+    replies, _ = exchange(library, hello(client), {"id": "list", "method": "tools/list"}, call)
+    assert json.dumps(replies["call"]).count("by_category") == copies
+    assert ("outputSchema" in json.dumps(replies["list"])) == (copies == 2)
+
+
+def test_a_bad_message_is_refused_and_the_next_is_answered(library):
+    replies, _ = exchange(
+        library,
+        "{" * 100_000,
+        {"id": 1, "method": "resources/list"},
+        {"id": 2, "method": "tools/call", "params": {"name": "vault_stats", "arguments": 3}},
+        {"id": 3, "method": "tools/call", "params": []},
+        {"method": "notifications/cancelled", "params": {"requestId": []}},
+        {"id": 4, "method": "ping"},
+    )
+    codes = {id_: reply.get("error", {}).get("code") for id_, reply in replies.items()}
+    assert codes == {None: -32700, 1: -32601, 2: -32602, 3: -32602, 4: None}
+
+
+def test_the_hints_say_which_tools_call_out_and_which_can_destroy():
+    tools = [op.tool for op in (*toolsets.reading(["core"]), *toolsets.writing())]
+
+    def hinted(hint):
+        return {tool.name for tool in tools if declaration(tool)["annotations"][hint]}
+
+    assert hinted("openWorldHint") == {"vault_find"}
+    assert hinted("destructiveHint") == {"vault_write", "vault_replace_section", "vault_move_note"}
+
+
+@pytest.mark.parametrize(
+    ("sent", "meant"),
+    [
+        ({"tags": "sqli"}, {"tags": ["sqli"]}),
+        ({"tags": '["sqli"]', "kinds": "command"}, {"tags": ["sqli"], "kinds": ["command"]}),
+        ({"rerank": "false", "include_deprecated": "True"}, {"include_deprecated": True}),
+        ({"tags": "", "limit": "2"}, {"limit": 2}),
+    ],
+)
+def test_an_argument_is_taken_as_it_was_meant(ask, sent, meant):
+    expected = ask("vault_find", **{"query": "nmap"} | meant)["results"]
+    assert ask("vault_find", **{"query": "nmap"} | sent)["results"] == expected != []
+
+
+def test_a_note_is_read_by_a_hits_path_in_sections_or_within_a_budget(workspace):
+    text = (
+        "Lead.\n\n# Kiln\n\n## Firing\n\nSlowly.\n\n### Cones\n\nSix.\n\n## Cooling\n\nOvernight.\n"
+    )
+    workspace.write("clay/My kiln.md", text)
+    workspace.build()
+    ask = asker(workspace)
+    [hit] = ask("vault_find", query="slowly")["results"]
+    assert ask("vault_read", id=hit["path"])["content"] == text
+    firing = ask("vault_read", path=f"{hit['path']}:{hit['line']}", section=hit["section"])
+    assert firing["content"] == "## Firing\n\nSlowly.\n\n### Cones\n\nSix.\n"
+    assert ask("vault_read", id=hit["path"], section="introduction")["content"] == "Lead.\n"
+    first = ask("vault_read", id=hit["path"], maxChars=30)
+    assert (first["truncated"], first["sections"]) == (True, ["Kiln", "Firing", "Cones", "Cooling"])
+    rest = ask("vault_read", id=hit["path"], offset=first["nextOffset"])
+    assert first["content"] + rest["content"] == text
+    with pytest.raises(NotFound, match="It has: Kiln; Firing"):
+        ask("vault_read", id=hit["path"], section="Glaze")

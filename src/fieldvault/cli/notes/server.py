@@ -1,7 +1,6 @@
 """`claude-code-vault mcp`: the notes tools, over a store that follows its folder."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +15,8 @@ from fieldvault.schemas.settings import Settings
 from fieldvault.schemas.tools.notes import LINT, NEED_VECTORS
 from fieldvault.schemas.tools.tool import Tool
 from fieldvault.serve.failures import explain
+from fieldvault.serve.mcp.server import Profile
+from fieldvault.serve.mcp.stdio import serve_stdio
 from fieldvault.serve.notes.budget import size
 from fieldvault.serve.snapshot.reader import Vault
 from fieldvault.serve.tools import toolsets
@@ -40,22 +41,25 @@ _INSTRUCTIONS = (
 def mcp_command(session: Session, allow_write: bool | None) -> None:
     """Serve the notes to an assistant over the Model Context Protocol, on stdio."""
     from fieldvault.pipeline.sources.watch import exit_now
-    from fieldvault.serve.mcp.server import Profile, serve_stdio
 
     has_folder = session.settings.notes_root is not None
     operations = toolsets.reading(["notes"])
     if (has_folder if allow_write is None else allow_write) and not toolsets.is_read_only():
         operations += toolsets.writing()
     profile = Profile(
-        "claude-code-vault", __version__, _INSTRUCTIONS, operations, True, _describe_error
+        "claude-code-vault",
+        __version__,
+        _INSTRUCTIONS,
+        operations,
+        lambda _: False,
+        _describe_error,
     )
     if has_folder:
         folder = FollowedFolder(session.settings)
         operations = [folder.admitting_lag(operation) for operation in operations]
         profile = profile._replace(prepare=folder.prepare)
     profile = profile._replace(operations=[_Lenient(*each) for each in operations])
-    with suppress(KeyboardInterrupt):
-        serve_stdio(profile, session.vault)
+    serve_stdio(profile, session.vault)
     exit_now()
 
 
@@ -63,7 +67,7 @@ class _Lenient(Operation):
     """Clients of claude-code-vault may send arguments that it ignored. A misspelling is named."""
 
     def __call__(self, vault: Vault, arguments: Mapping[str, Any]) -> Any:
-        known = [field.name for field in self.tool.arguments]
+        known = [name for field in self.tool.arguments for name in (field.name, field.alias)]
         meant = {k: v for k, v in arguments.items() if get_close_matches(k[:100], known, 1, 0.75)}
         return super().__call__(vault, meant)
 
