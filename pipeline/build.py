@@ -1,9 +1,9 @@
 """`vault index` as a function. An unchanged store is recognised before anything heavy is loaded."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fieldvault.core.errors import BadInput, NoSnapshot, SourceChanged
 from fieldvault.core.ids import digest
@@ -13,7 +13,7 @@ from fieldvault.pipeline.dag.plan import Plan, Target, in_batches, make_plan
 from fieldvault.pipeline.dag.recipe import recipe_digest
 from fieldvault.pipeline.embed.download import model_at_hand
 from fieldvault.pipeline.report import BuildResult, Outcome, result_of
-from fieldvault.pipeline.sources import command_vault, history, kept_documents
+from fieldvault.pipeline.sources import command_vault, kept, kept_documents
 from fieldvault.pipeline.sources import inputs as scanning
 from fieldvault.pipeline.sources.roots import effective_sources
 from fieldvault.pipeline.store import promotion, retention
@@ -57,22 +57,29 @@ def build(
     request = Request(tuple(folders), rebuild, promote, allow_shrink, automatic, scheduler)
     result = _build(settings, request)
     wants_vectors = embed and settings.values["embedding.enabled"] and not result.held
-    if wants_vectors and _lacks_vectors(settings, result) and model_at_hand(settings):
+    if wants_vectors and _lacks_vectors(settings, result.manifest) and model_at_hand(settings):
         with WithoutExtras():
             from fieldvault.pipeline.dag.run import embed_snapshot
 
         on_keywords(result)
         embed_snapshot(settings, result.snapshot, scheduler)
         # Automatic, since the user may have rolled back while the model was at work.
-        final = _build(settings, request._replace(automatic=promote, embed_all=True))
+        again = request._replace(automatic=promote, rebuild=rebuild and not promote, embed_all=True)
+        final = _build(settings, again)
         result = final._replace(report=result.report | final.identification)
     result.report["duration_seconds"] = round(time.monotonic() - started, 3)
     return result
 
 
-def _lacks_vectors(settings: Settings, result: BuildResult) -> bool:
+def _lacks_vectors(settings: Settings, manifest: dict[str, Any]) -> bool:
     model = embedding.model_identity(settings)
-    return model is None or model != result.manifest["model"]
+    return model is None or model != manifest["model"] or bool(manifest.get("unembedded"))
+
+
+def _will_do(settings: Settings, current: Current, target: Target, request: Request) -> bool:
+    """Whether the current snapshot is the target. Its vectors count only after an embedding."""
+    is_same = current.manifest["content"] == target.content and not request.rebuild
+    return is_same and not (request.embed_all and _lacks_vectors(settings, current.manifest))
 
 
 def _build(settings: Settings, request: Request) -> BuildResult:
@@ -96,7 +103,7 @@ def _if_unchanged(settings: Settings, request: Request) -> BuildResult | None:
     """Return the current snapshot if nothing has changed. It takes no lock, and writes nothing."""
     store = settings.store
     current = current_snapshot(store)
-    if current is None or store.read_pointer().held or history.is_stale(store):
+    if current is None or store.read_pointer().held or kept.is_stale(settings.store):
         return None
     sources = effective_sources(settings, request.folders)
     if sources != store.sources() or command_vault.old_database(settings):
@@ -106,7 +113,7 @@ def _if_unchanged(settings: Settings, request: Request) -> BuildResult | None:
     if found.files != before:
         return None
     inputs, superseded = scanning.inputs_of(store, found)
-    if superseded or not _target(settings, inputs).is_met_by(current.manifest):
+    if superseded or not _will_do(settings, current, _target(settings, current, inputs), request):
         return None
     return result_of(Outcome(*current), found, inputs)
 
@@ -126,17 +133,17 @@ def _attempt(settings: Settings, request: Request) -> BuildResult:
         taken_over = command_vault.import_database(
             settings, found.hashes, [Path(root) for root in found.files]
         )
-    history.refresh(settings)
+    kept.refresh(settings)
     inputs, superseded = scanning.inputs_of(store, found)
     if not (found.files or inputs or (request.allow_shrink and current)):
         inputs = _without_sources(settings, current, sources)
-    target = _target(settings, inputs)
-    if current and target.is_met_by(current.manifest) and not request.rebuild:
+    target = _target(settings, current, inputs)
+    if current and _will_do(settings, current, target, request):
         outcome = Outcome(*current)
     else:
-        plan = make_plan(settings, current, inputs, target, request.rebuild)
+        anew = target.digests if request.rebuild else ()
+        plan = make_plan(settings, current, inputs, target, anew=anew, embed_all=request.embed_all)
         plan = plan._replace(waived=["shrink"] if request.allow_shrink else [])
-        plan = plan._replace(embed_at_most=None) if request.embed_all else plan
         outcome = _execute(plan, inputs, request.rebuild, request.scheduler)
     # Before it is served: were a new source forgotten, the next build would drop its documents.
     scanning.record(store, found, before)
@@ -156,7 +163,7 @@ def _without_sources(
     """Return the documents of a store with no source: those of an imported snapshot, or none."""
     if current:
         return scanning.inputs_in(Snapshot(settings.store.snapshots / current.name))
-    if history.digest(settings):
+    if any(kept.digests(settings).values()):
         return []
     missing = [source.path for source in sources]
     raise BadInput(
@@ -167,9 +174,11 @@ def _without_sources(
     )
 
 
-def _target(settings: Settings, inputs: list[scanning.Input]) -> Target:
-    model = embedding.model_identity(settings) if settings.values["embedding.enabled"] else None
-    return Target.of(recipe_digest(settings), inputs, history.digest(settings), model)
+def _target(settings: Settings, current: Current | None, inputs: list[scanning.Input]) -> Target:
+    """Return what should be served. With embedding off, a snapshot keeps the vectors it has."""
+    has_vectors = settings.values["embedding.enabled"] or (current and current.manifest["model"])
+    model = embedding.model_identity(settings) if has_vectors else None
+    return Target.of(recipe_digest(settings), inputs, kept.digests(settings), model)
 
 
 def _execute(
@@ -186,10 +195,13 @@ def _execute(
     return outcome
 
 
-def republish(settings: Settings, *, waived: Iterable[str] = ()) -> BuildResult:
-    """Build the current snapshot's own documents again, from an empty base and reading no source.
+def republish(
+    settings: Settings, *, waived: Iterable[str] = (), anew: Collection[str] | None = None
+) -> BuildResult:
+    """Build the current snapshot's own documents again, reading no source.
 
-    It takes today's format, parser, rules and kept history, and leaves a rollback's hold in place.
+    It takes today's format, parser, rules and kept data, and leaves a rollback's hold in place.
+    The parts in `anew`, by default all, start from nothing.
     """
     store = settings.store
 
@@ -198,12 +210,12 @@ def republish(settings: Settings, *, waived: Iterable[str] = ()) -> BuildResult:
         if current is None:
             raise NoSnapshot(f"Nothing is indexed yet in {store.root}.", "Run `vault index DIR`.")
         inputs = scanning.inputs_in(Snapshot(store.snapshots / current.name))
-        target = _target(settings, inputs)
+        target = _target(settings, current, inputs)
         if target.recipe != current.manifest["recipe"]:
             # Old masks stay in that text, so the next build of the sources must not take it as is.
-            recipe = digest(target.recipe, "from redacted text")
-            target = Target.of(recipe, inputs, target.history, target.model)
-        plan = make_plan(settings, current, inputs, target, rebuild=True)._replace(waived=[*waived])
+            target = target._replace(recipe=digest(target.recipe, "from redacted text"))
+        parts = target.digests if anew is None else anew
+        plan = make_plan(settings, current, inputs, target, anew=parts)._replace(waived=[*waived])
         outcome = _execute(plan, inputs, uncached=True, scheduler=None)
         promotion.promote(store, outcome.snapshot, held=store.read_pointer().held)
         retention.collect(store, settings.values["snapshots.keep"])

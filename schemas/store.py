@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from fieldvault.core.errors import NewerFormat, VaultError
 from fieldvault.schemas.records import Mode
 
-FORMAT = 1
-DATABASE = "vault.db"
-PARTS = ("history",)  # the sorts of kept data that a snapshot holds besides its documents
+FORMAT = 2
+NOTES = "documents"  # the part that every snapshot has
+DATABASE = "vault.db"  # its file
 MANIFEST = "manifest.json"
 REJECTED = "rejected-"  # starts the name of a candidate that failed the gate
 NOTES_STORE = ".vault-cache"  # inside a notes folder, and never committed with it
@@ -58,6 +58,11 @@ class Store(NamedTuple):
         return self.root / "cache"
 
     @property
+    def joined(self) -> Path:
+        """Snapshots of several files as one file each, for programs that want one path."""
+        return self.cache / "joined"
+
+    @property
     def state(self) -> Path:
         """What belongs to this machine: absolute paths, modification times, pins."""
         return self.root / "state"
@@ -99,6 +104,21 @@ class Store(NamedTuple):
     def sources(self) -> list[Source]:
         """The folders that the last build was told to read."""
         return [Source(**entry) for entry in read_json(self.state / "sources.json", [])]
+
+
+def part_file(folder: Path, part: str) -> Path:
+    return folder / (DATABASE if part == NOTES else f"{part}.db")
+
+
+def vectors_of(part: str) -> str:
+    """Return the name of the part that holds this one's vectors."""
+    return f"{part}_vectors"
+
+
+def parts_of(manifest: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """Return each file's `sha256` and `bytes`, by part. Format 1 and exports have one file."""
+    whole = {"sha256": manifest["database_sha256"], "bytes": manifest["database_bytes"]}
+    return dict(manifest.get("parts") or {NOTES: whole})
 
 
 def data_folder() -> Path:

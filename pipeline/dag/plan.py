@@ -3,7 +3,8 @@
 import json
 import shutil
 import zlib
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import closing
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,7 +16,7 @@ from fieldvault.pipeline.sources.inputs import Input
 from fieldvault.pipeline.store.promotion import Current
 from fieldvault.schemas.records import Reading
 from fieldvault.schemas.settings import Settings
-from fieldvault.schemas.store import DATABASE, Store
+from fieldvault.schemas.store import NOTES, Store, part_file, vectors_of
 from fieldvault.serve.snapshot import Snapshot, file_sha256
 
 PLAN = "plan.json"
@@ -31,33 +32,38 @@ class Target(NamedTuple):
     """The digests that decide a snapshot's answers."""
 
     recipe: str
-    history: str
-    content: str
+    digests: dict[str, str]  # of each part that holds anything, and always of the notes
     model: str | None
 
     @classmethod
-    def of(cls, recipe: str, inputs: list[Input], history: str, model: str | None) -> "Target":
-        content = digest(recipe, history, *(item.identity for item in inputs))
-        return cls(recipe, history, content, model)
+    def of(
+        cls, recipe: str, inputs: list[Input], kept: dict[str, str], model: str | None
+    ) -> "Target":
+        notes = digest(*(item.identity for item in inputs))
+        return cls(recipe, {NOTES: notes} | {part: of for part, of in kept.items() if of}, model)
 
     @property
-    def revision(self) -> str:
-        return digest(self.content, self.model)
+    def content(self) -> str:
+        return digest(self.recipe, *sorted(self.digests.items()))
 
-    def is_met_by(self, manifest: dict[str, Any]) -> bool:
-        """Whether that snapshot will do. Vectors that nobody wants now are no reason to build."""
-        return manifest["content"] == self.content and self.model in (None, manifest["model"])
+    def revision(self, *gaps: str) -> str:
+        """Return the revision. `gaps` are digests of the texts that have no vector yet."""
+        return digest(self.content, self.model, *gaps)
 
 
 class Plan(NamedTuple):
+    """Each part is linked to the current snapshot's, or changed from a copy of that, or new."""
+
     settings: Settings
     current: str | None  # the snapshot that the gate compares with
     target: Target
-    incremental: bool  # whether the base is a copy of `current`, or empty
-    removed: list[str]  # identities
-    batches: dict[str, list[Input]]  # the added documents, by the digest that names their Parquet
-    carried_problems: list[dict[str, Any]]
-    embed_at_most: int | None = 0  # past this many texts, a keyword snapshot comes first
+    bases: Sequence[str] = ()  # the parts of `current` that the candidate may start from
+    linked: Sequence[str] = ()  # those of them that need no change
+    removed: Sequence[str] = ()  # identities of documents
+    batches: Mapping[str, list[Input]] = {}  # the added ones, by the digest that names the Parquet
+    carried_problems: Sequence[dict[str, Any]] = ()
+    embed_at_most: int | None = 0  # texts that the user may be kept waiting for
+    keeps_vectors: bool = False  # whether some vectors are better than none
     waived: Sequence[str] = ()  # checks left out
     workers: int = 1
 
@@ -66,9 +72,16 @@ class Plan(NamedTuple):
         return self.settings.store
 
     @property
-    def base(self) -> Path | None:
-        """The folder of the snapshot that the candidate starts from."""
-        return self.store.snapshots / str(self.current) if self.incremental else None
+    def incremental(self) -> bool:
+        return NOTES in self.bases
+
+    @property
+    def changed(self) -> list[str]:
+        return [part for part in self.target.digests if part not in self.linked]
+
+    def base(self, part: str) -> Path | None:
+        folder = self.store.snapshots / str(self.current)
+        return part_file(folder, part) if part in self.bases else None
 
     def parquet(self, batch: str) -> Path:
         return self.store.cache / "parsed" / f"{batch}.parquet"
@@ -79,37 +92,59 @@ class Plan(NamedTuple):
 
 
 def make_plan(
-    settings: Settings, current: Current | None, inputs: list[Input], target: Target, rebuild: bool
+    settings: Settings,
+    current: Current | None,
+    inputs: list[Input],
+    target: Target,
+    *,
+    anew: Collection[str] = (),
+    embed_all: bool = False,
 ) -> Plan:
-    """Return the least work that turns the current snapshot into the target."""
-    base = None if rebuild or not current else _identities(settings.store, current, target)
-    wanted = {item.identity for item in inputs}
-    if base and len(base - wanted) > max(_FEW_REMOVED, len(base) * _MOST_REMOVED):
-        base = None
-    held = base or set()
-    unchanged = held & wanted
-    problems = current.manifest["problems"] if current else []
-    had_vectors = current and target.model and current.manifest["model"] == target.model
+    """Return the least work that turns the current snapshot into the target.
+
+    The parts in `anew` start from nothing, as does one whose file is damaged: a copy would carry
+    the damage on, under a new checksum.
+    """
+    manifest = current.manifest if current else {}
+    folder = settings.store.snapshots / (current.name if current else "")
+    parts = manifest.get("parts", {}) if manifest.get("recipe") == target.recipe else {}
+    bases, linked = [], []
+
+    def take(part: str, is_unchanged: bool) -> None:
+        if is_unchanged or file_sha256(part_file(folder, part)) == parts[part]["sha256"]:
+            bases.append(part)
+            linked.extend([part] if is_unchanged else [])
+
+    for part, wanted in target.digests.items():
+        if part in parts and part not in anew:
+            take(part, manifest["digests"][part] == wanted)
+    identities = {item.identity for item in inputs}
+    held = identities if NOTES in linked else _identities(folder) if NOTES in bases else set()
+    if len(held - identities) > max(_FEW_REMOVED, len(held) * _MOST_REMOVED):
+        bases.remove(NOTES)
+        held = set()
+    for part in [*bases] if target.model and manifest.get("model") == target.model else []:
+        has_gaps = "unembedded" in parts[vectors_of(part)]
+        take(vectors_of(part), part in linked and not (has_gaps and embed_all))
+    is_quick = bool(manifest.get("model") and settings.values["embedding.enabled"])
+    unchanged = held & identities
     return Plan(
-        settings=settings,
-        target=target,
-        current=current.name if current else None,
-        incremental=base is not None,
-        removed=sorted(held - wanted),
+        settings,
+        current.name if current else None,
+        target,
+        bases,
+        linked,
+        removed=sorted(held - identities),
         batches=in_batches([item for item in inputs if item.identity not in held], target.recipe),
-        carried_problems=[problem for problem in problems if problem["identity"] in unchanged],
-        embed_at_most=embed.FEW if had_vectors else 0,
+        carried_problems=[p for p in manifest.get("problems", ()) if p["identity"] in unchanged],
+        embed_at_most=None if embed_all else embed.FEW if is_quick else 0,
+        keeps_vectors=bool(manifest.get("model")),
     )
 
 
-def _identities(store: Store, current: Current, target: Target) -> set[str] | None:
-    """Return the documents of the current snapshot, or None if it cannot be the base."""
-    folder = store.snapshots / current.name
-    if current.manifest["recipe"] != target.recipe:
-        return None
-    if file_sha256(folder / DATABASE) != current.manifest["database_sha256"]:
-        return None  # a copy would carry the damage on, under a new checksum
-    return {name for (name,) in Snapshot(folder).db.execute("SELECT identity FROM documents")}
+def _identities(folder: Path) -> set[str]:
+    with closing(Snapshot(folder)) as snapshot:
+        return {identity for (identity,) in snapshot.db.execute("SELECT identity FROM documents")}
 
 
 def in_batches(added: list[Input], recipe: str) -> dict[str, list[Input]]:
@@ -126,6 +161,11 @@ def in_batches(added: list[Input], recipe: str) -> dict[str, list[Input]]:
 
 def _weight(inputs: list[Input]) -> int:
     return sum(item.size + _DOCUMENT_OVERHEAD_BYTES for item in inputs)
+
+
+def keys_file(folder: Path, part: str) -> Path:
+    """Return where a build lists the rows that it wrote, in a part that it changed from a copy."""
+    return folder / f"{part}-written.json"
 
 
 def write_plan(plan: Plan, parent: Path, salt: str = "") -> Path:

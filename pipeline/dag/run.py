@@ -14,8 +14,9 @@ from fieldvault.pipeline.parse.batch import warm_up
 from fieldvault.pipeline.parse.parquet import batch_counts
 from fieldvault.pipeline.report import Outcome
 from fieldvault.pipeline.store import promotion, retention
+from fieldvault.schemas.parts import counted_tables
 from fieldvault.schemas.settings import Settings
-from fieldvault.schemas.store import MANIFEST, REJECTED, read_json
+from fieldvault.schemas.store import MANIFEST, NOTES, REJECTED, read_json
 
 _SHARED_SHARDS = 16
 
@@ -60,14 +61,15 @@ def _admitted(plan: Plan, folder: Path, verdicts: list[dict[str, Any]]) -> Outco
         raise _rejection(plan, candidate.rename(kept), failed)
     counts = [batch_counts(plan.parquet(batch)) for batch in plan.batches]
     promotion.admit(plan.store, candidate, name)
-    tables = ("documents", "chunks", "commands", "scripts")
+    tables = counted_tables(NOTES)
     return Outcome(name, manifest, {table: sum(of[table] for of in counts) for table in tables})
 
 
 def _worker_count(plan: Plan) -> int:
     """Return how many processes to use. A small build ends before a second could have started."""
     wanted: int = plan.settings.values["index.workers"] or os.cpu_count() or 1
-    return luigi_runner.usable_workers(min(wanted, len(plan.batches) or 1))
+    new_parts = [part for part in plan.changed if part != NOTES and part not in plan.bases]
+    return luigi_runner.usable_workers(min(wanted, len(plan.batches) + len(new_parts) or 1))
 
 
 def _rejection(plan: Plan, folder: Path, failed: list[dict[str, Any]]) -> CandidateRejected:
@@ -81,8 +83,7 @@ def _rejection(plan: Plan, folder: Path, failed: list[dict[str, Any]]) -> Candid
 
 def embed_snapshot(settings: Settings, name: str, scheduler: str | None = None) -> None:
     """Fill the vector cache for a snapshot. It needs no lock, so edits go on meanwhile."""
-    manifest = read_json(settings.store.snapshots / name / MANIFEST, None)
-    plan = Plan(settings, name, Target(*map(manifest.get, Target._fields)), True, [], {}, [])
+    plan = Plan(settings, name, Target("", {}, None))
     # With no lock, the folder must be this call's own. It is the cache that resumes.
     folder = write_plan(plan, plan.store.cache, salt=os.urandom(8).hex())
     try:

@@ -10,9 +10,9 @@ from fieldvault.core.durable import write_json
 from fieldvault.pipeline import embed, gate
 from fieldvault.pipeline.dag.plan import Plan, read_plan
 from fieldvault.pipeline.dag.scheduler import Task, luigi, progress_bar
-from fieldvault.pipeline.load import candidate
+from fieldvault.pipeline.load import manifest, parts, vectors
 from fieldvault.pipeline.parse.batch import parse_batch
-from fieldvault.schemas.store import DATABASE, MANIFEST, PARTS, read_json
+from fieldvault.schemas.store import MANIFEST, NOTES, part_file, read_json
 from fieldvault.serve.snapshot import Snapshot
 
 CANDIDATE = "candidate"  # the folder that becomes the snapshot
@@ -54,11 +54,8 @@ class LoadNotes(Step):
     """
 
     stage = "loading"
+    part = NOTES
     link = luigi.IntParameter()
-
-    @classmethod
-    def last(cls, step: Step) -> "LoadNotes":
-        return cls(step.folder, _links(step.plan) - 1)
 
     @property
     def priority(self) -> int:
@@ -79,9 +76,8 @@ class LoadNotes(Step):
         return [*parsers, *([LoadNotes(self.folder, self.link - 1)] if self.link else [])]
 
     def run(self) -> None:
-        start = self.plan.base and self.plan.base / DATABASE
-        before = LoadNotes(self.folder, self.link - 1).file if self.link else start
-        candidate.load_notes(self.plan, before, self.batches, self.file)
+        before = LoadNotes(self.folder, self.link - 1).file if self.link else self.plan.base(NOTES)
+        parts.load_notes(self.plan, before, self.batches, self.file)
 
 
 def _links(plan: Plan) -> int:
@@ -89,21 +85,66 @@ def _links(plan: Plan) -> int:
 
 
 class Export(Step):
-    """Write what is new in one sort of kept data as Parquet."""
+    """Write as Parquet what one sort of kept data has that its part lacks."""
 
     stage = "reading kept data"
-    part = luigi.ChoiceParameter(choices=PARTS)
+    part = luigi.Parameter()
 
     @property
-    def file(self) -> Path:
+    def parquet(self) -> Path:
         return Path(self.folder, f"{self.part}.parquet")
 
     def run(self) -> None:
-        candidate.export(self.plan, self.part, self.file)
+        write_json(self.file, parts.export(self.plan, self.part, self.parquet))
 
 
-class Finish(Step):
-    """Add kept data and vectors, and describe the candidate in a manifest."""
+class LoadKept(Step):
+    """Apply an export to a copy of its part."""
+
+    stage = "loading"
+    part = luigi.Parameter()
+
+    @property
+    def file(self) -> Path:
+        return part_file(self.folder, self.part)
+
+    def requires(self) -> list[Export]:
+        return [Export(self.folder, self.part)]
+
+    def run(self) -> None:
+        (export,) = self.requires()
+        base = None if read_json(export.file, False) else self.plan.base(self.part)
+        parts.load_kept(self.plan, self.part, base, export.parquet, self.file)
+
+
+def _loads(step: Step) -> list[Step]:
+    """Return the task that ends the loading of each changed part."""
+    return [
+        LoadNotes(step.folder, _links(step.plan) - 1)
+        if part == NOTES
+        else LoadKept(step.folder, part)
+        for part in step.plan.changed
+    ]
+
+
+def _loaded(step: Step) -> dict[str, Path]:
+    return {load.part: load.file for load in _loads(step)}
+
+
+class LoadVectors(Step):
+    """Give each changed part the vectors that the cache has, or that take only a moment."""
+
+    stage = "adding vectors"
+
+    def requires(self) -> list[Step]:
+        return _loads(self)
+
+    def run(self) -> None:
+        write_json(self.file, vectors.load_vectors(self.plan, _loaded(self), self.folder))
+
+
+class Assemble(Step):
+    """Link the new parts and the unchanged ones into the candidate, and write its manifest."""
 
     stage = "loading"
 
@@ -112,14 +153,12 @@ class Finish(Step):
         return Path(self.folder, CANDIDATE, MANIFEST)
 
     def requires(self) -> list[Step]:
-        exports = [Export(self.folder, part) for part in candidate.changed_parts(self.plan)]
-        return [LoadNotes.last(self), *exports]
+        return [*_loads(self), *([LoadVectors(self.folder)] if self.plan.target.model else [])]
 
     def run(self) -> None:
-        notes, *exports = self.requires()
-        kept = {export.part: export.file for export in exports}
-        database = self.file.with_name(DATABASE)
-        write_json(self.file, candidate.finish(self.plan, notes.file, kept, database))
+        embedded = read_json(LoadVectors(self.folder).file, {})
+        files = _loaded(self) | {part: part_file(self.folder, part) for part in embedded}
+        write_json(self.file, manifest.assemble(self.plan, files, embedded, self.file.parent))
 
 
 class Check(Step):
@@ -129,7 +168,7 @@ class Check(Step):
     name = luigi.ChoiceParameter(choices=gate.CHECKS)
 
     def requires(self) -> list[Step]:
-        return [Finish(self.folder)]
+        return [Assemble(self.folder)]
 
     def run(self) -> None:
         write_json(self.file, gate.run_check(self.name, self.plan, Path(self.folder, CANDIDATE)))

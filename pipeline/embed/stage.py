@@ -8,9 +8,7 @@ from pathlib import Path
 
 import apsw
 
-from fieldvault import schemas
 from fieldvault.core.durable import write_json
-from fieldvault.core.errors import VaultError
 from fieldvault.core.ids import digest
 from fieldvault.pipeline.embed.cache import open_cache
 from fieldvault.pipeline.embed.texts import Group, Text, groups_without_vectors
@@ -106,15 +104,8 @@ def _cores() -> int:
     return os.cpu_count() or 1
 
 
-def load(db: apsw.Connection, settings: Settings, model: str | None) -> int:
-    """Make a candidate's vectors match its rows, and count them. With no model, it has none."""
-    db.execute(
-        Path(schemas.__file__).parent.joinpath("sql/vectors.sql").read_text(encoding="utf-8")
-    )
-    if model is None or _loaded_identity(db) != model:
-        db.execute("DELETE FROM vectors; DELETE FROM vector_model")
-    if model is None:
-        return 0
+def load(db: apsw.Connection, settings: Settings, model: str) -> int:
+    """Make a part's vectors match its rows, as far as the cache has them, and count them."""
     located = embedding_model(settings)
     db.execute(
         "DELETE FROM vectors WHERE document > 0 AND document NOT IN (SELECT row FROM documents)"
@@ -122,18 +113,12 @@ def load(db: apsw.Connection, settings: Settings, model: str | None) -> int:
     with open_cache(settings.store, located.digest) as cache, cache.reading():
         for document, identity, texts in _groups(db, located):
             found = [(owner, vector) for owner, text in texts if (vector := cache.get(text))]
-            if len(found) < len(texts):
-                # Clearing history brings older lines within the limit, and runs no model.
-                if document > 0:
-                    raise VaultError(
-                        "The vector cache lost entries during the build.",
-                        "Run `vault index` again.",
-                    )
-                identity = "incomplete"
+            identity = identity if len(found) == len(texts) else "incomplete"
             owners, vectors = (b"".join(pair[side] for pair in found) for side in (0, 1))
             db.execute(
                 "REPLACE INTO vectors VALUES (?, ?, ?, ?)", (document, identity, owners, vectors)
             )
+    db.execute("DELETE FROM vectors WHERE document < 0 AND NOT length(owners)")  # another part's
     db.execute(
         "REPLACE INTO vector_model (rowid, identity, model) VALUES (1, ?, ?)",
         (model, located.digest),
@@ -141,14 +126,7 @@ def load(db: apsw.Connection, settings: Settings, model: str | None) -> int:
     return int(db.execute("SELECT total(length(owners)) FROM vectors").get) // OWNER.size
 
 
-def _loaded_identity(db: apsw.Connection) -> str | None:
-    if not db.table_exists("main", "vector_model"):
-        return None
-    identity: str | None = db.execute("SELECT identity FROM vector_model").get
-    return identity
-
-
 def _groups(db: apsw.Connection, model: EmbeddingModel) -> Iterator[Group]:
-    reusable = _loaded_identity(db) == _identity(model)
+    reusable = db.execute("SELECT identity FROM vector_model").get == _identity(model)
     embedded = dict(db.execute("SELECT document, identity FROM vectors")) if reusable else {}
     return groups_without_vectors(db, embedded)

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import apsw
 
 from fieldvault.core.errors import VaultError
-from fieldvault.pipeline.dag.plan import Plan
+from fieldvault.pipeline.dag.plan import Plan, keys_file
+from fieldvault.schemas.store import read_json
 from fieldvault.serve.snapshot import Snapshot
 
 CHECKS = ("integrity", "secrets", "shrink", "retrieval", "tests")
@@ -41,6 +42,18 @@ class Candidate(Snapshot):
         identities = json.dumps([item.identity for item in self.plan.added])
         query = "SELECT row FROM documents WHERE identity IN (SELECT value FROM json_each(?))"
         return [row for (row,) in self.db.execute(query, (identities,))]
+
+    @cached_property
+    def written(self) -> dict[str, dict[str, list[Any]] | None]:
+        """For each part that the build wrote, the keys of its new rows, or None if all are new."""
+        built = self.manifest["parts"].keys() - self.plan.linked
+        return {
+            part: read_json(keys_file(self.folder.parent, part), None) for part in sorted(built)
+        }
+
+    @property
+    def new_parts(self) -> list[str]:
+        return [part for part, keys in self.written.items() if keys is None]
 
     def close(self) -> None:
         super().close()  # Windows cannot rename a folder while a file in it is open

@@ -2,43 +2,49 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from importlib.resources import files
 from typing import Any
 
 import apsw
 
 from fieldvault.pipeline.gate import Candidate, Verdict
-from fieldvault.schemas.kinds import KINDS
-from fieldvault.schemas.store import DATABASE
+from fieldvault.schemas.parts import KEPT_PARTS, counted_tables, kinds_of
+from fieldvault.schemas.store import NOTES, part_file, parts_of
 from fieldvault.serve.snapshot import Snapshot, file_sha256
 
-COUNTED = ("documents", *(kind.table for kind in KINDS.values()))
-_PARSED = [kind.table for kind in KINDS.values() if kind.in_notes]
+_PARSED = [kind.table for kind in kinds_of(NOTES)]
 
 
 def check(candidate: Candidate) -> Verdict:
+    """Check the parts that the build wrote. The others passed with the snapshot they come from."""
+    plan = candidate.plan
     faults = [
         *manifest_faults(candidate.manifest),
-        *_count_faults(candidate),
+        *_count_faults(candidate, plan.changed),
         *_against_parquet(candidate),
     ]
-    # An incremental build starts from a base whose checksum was verified, so reading every page
-    # again would make a small edit cost as much as a large one.
-    if not candidate.plan.incremental:
-        faults += _page_faults(candidate.db)
+    # A changed copy starts from a base whose checksum was verified, so reading every page again
+    # would make a small edit cost as much as a large one.
+    faults += _page_faults(candidate.db, candidate.new_parts)
     if faults:
         return Verdict(False, " ".join(faults[:5]), "Check the disk, then use --rebuild.")
-    return Verdict(True, f"{len(candidate.added_rows):,} added documents match their Parquet.")
+    return Verdict(True, f"{len(plan.added):,} added documents match their Parquet.")
 
 
 def faults_of(snapshot: Snapshot) -> list[str]:
     """Return what is wrong with a snapshot, as far as it can be checked by itself."""
     if faults := [*manifest_faults(snapshot.manifest)]:
         return faults
-    if file_sha256(snapshot.folder / DATABASE) != snapshot.manifest["database_sha256"]:
-        return ["The database does not match the SHA-256 in its manifest."]
-    return [*_page_faults(snapshot.db), *_count_faults(snapshot)]
+    parts = parts_of(snapshot.manifest)
+    for part, stated in parts.items():
+        if file_sha256(file := part_file(snapshot.folder, part)) != stated["sha256"]:
+            return [f"The database {file.name} does not match the SHA-256 in its manifest."]
+    faults = [*_page_faults(snapshot.db, parts), *_count_faults(snapshot, [NOTES, *KEPT_PARTS])]
+    noted = snapshot.db.execute("SELECT value FROM meta WHERE key = 'revision'").get
+    if len(parts) == 1 and noted != snapshot.revision:
+        faults.append("The database and the manifest name different revisions.")
+    return faults
 
 
 def manifest_faults(manifest: Any) -> Iterator[str]:
@@ -51,24 +57,23 @@ def manifest_faults(manifest: Any) -> Iterator[str]:
         yield f"The manifest is wrong at {error.json_path}: {error.message[:200]}."
 
 
-def count_rows(db: apsw.Connection) -> dict[str, int]:
-    return {table: db.execute(f"SELECT count(*) FROM {table}").get for table in COUNTED}
-
-
-def _page_faults(db: apsw.Connection) -> list[str]:
+def _page_faults(db: apsw.Connection, parts: Iterable[str]) -> list[str]:
     """Run SQLite's own check, which has FTS5 check its indexes too."""
-    return [f"SQLite: {row}." for (row,) in db.execute("PRAGMA integrity_check(5)") if row != "ok"]
+    rows = (
+        row for part in parts for (row,) in db.execute(f"PRAGMA {part}_part.integrity_check(5)")
+    )
+    return [f"SQLite: {row}." for row in rows if row != "ok"]
 
 
-def _count_faults(snapshot: Snapshot) -> Iterator[str]:
-    db = snapshot.db
-    if db.execute("SELECT value FROM meta WHERE key = 'revision'").get != snapshot.revision:
-        yield "The database and the manifest name different revisions."
-    for table, count in count_rows(db).items():
-        if count != snapshot.manifest["counts"].get(table):
-            yield f"The manifest does not count the {count:,} rows of {table}."
+def _count_faults(snapshot: Snapshot, parts: Iterable[str]) -> Iterator[str]:
+    for table in (table for part in parts for table in counted_tables(part)):
         partner = "texts" if table == "documents" else f"{table}_fts_docsize"
-        if count != (indexed := db.execute(f"SELECT count(*) FROM {partner}").get):
+        count, indexed = (
+            snapshot.db.execute(f"SELECT count(*) FROM {name}").get for name in (table, partner)
+        )
+        if count != snapshot.manifest["counts"].get(table, 0):
+            yield f"The manifest does not count the {count:,} rows of {table}."
+        if count != indexed:
             yield f"There are {count:,} {table}, and {indexed:,} in {partner}."
 
 
@@ -86,7 +91,7 @@ def _against_parquet(candidate: Candidate) -> Iterator[str]:
             yield f"The candidate has {count} {table}, where the parse gives {expected[table]}."
 
 
-def _rows_of(db: apsw.Connection, identities: list[str]) -> dict[str, int]:
+def _rows_of(db: apsw.Connection, identities: Sequence[str]) -> dict[str, int]:
     documents = "SELECT row FROM documents WHERE identity IN (SELECT value FROM json_each(?))"
     bound = (json.dumps(identities),)
     return {"documents": len(identities)} | {

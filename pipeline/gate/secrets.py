@@ -6,7 +6,6 @@ from itertools import islice
 
 from fieldvault.guard.detect import Detector, detector_for
 from fieldvault.pipeline.gate import Candidate, Verdict
-from fieldvault.schemas.store import DATABASE
 
 _NAMED = 5
 _HISTORY_BATCH = 20_000
@@ -37,15 +36,11 @@ def _document_leaks(candidate: Candidate, detector: Detector) -> Iterator[str]:
 
 
 def _history_leaks(candidate: Candidate, detector: Detector) -> Iterator[str]:
-    plan, db = candidate.plan, candidate.db
-    query = "SELECT id, text FROM history WHERE redacted"
-    if plan.incremental and candidate.current:
-        if candidate.current.manifest["history"] == plan.target.history:
-            return
-        db.execute(
-            "ATTACH ? AS base", (f"{(candidate.current.folder / DATABASE).as_uri()}?immutable=1",)
-        )
-        query += " AND id NOT IN (SELECT id FROM base.history WHERE redacted)"
+    if "history" not in candidate.written:
+        return
+    db, query = candidate.db, "SELECT id, text FROM history WHERE redacted"
+    if (keys := candidate.written["history"]) is not None:
+        query += f" AND row IN ({','.join(str(row) for (row,) in keys.get('history', ()))})"
     rows = db.execute(query)
     while batch := [*islice(rows, _HISTORY_BATCH)]:
         texts = [text for _, text in batch]

@@ -6,6 +6,7 @@ import subprocess
 from fieldvault.core.text import decode
 from fieldvault.guard.detect import detector_for
 from fieldvault.pipeline.gate import Candidate, Verdict
+from fieldvault.pipeline.store.joined import joined
 from fieldvault.schemas.store import DATABASE
 
 _PLACEHOLDER = "{candidate}"
@@ -18,7 +19,7 @@ def check(candidate: Candidate) -> Verdict:
     command = candidate.plan.settings.values["gate.test_command"]
     if not command:
         return Verdict(True, "No test command is set.")
-    database = str(candidate.folder / DATABASE)
+    database = str(joined(candidate.folder, candidate.folder.with_name("joined")) / DATABASE)
     placed = [word.replace(_PLACEHOLDER, database) for word in command]
     try:
         done = subprocess.run(

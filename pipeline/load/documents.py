@@ -1,21 +1,22 @@
 """Documents into and out of a candidate database. Full and incremental builds share all of it."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import apsw
 
 from fieldvault.pipeline.parse.tables import Tables
 from fieldvault.pipeline.sources.inputs import Input
-from fieldvault.schemas.kinds import KINDS
 from fieldvault.schemas.links import link_name
+from fieldvault.schemas.parts import kinds_of
 from fieldvault.schemas.records import section_name
+from fieldvault.schemas.store import NOTES
 
 Parsed = dict[str, Any]  # a row of Parquet: a Document, with its records as dicts
-_KINDS = [kind for kind in KINDS.values() if kind.in_notes]
+_KINDS = kinds_of(NOTES)
 _BY_DOCUMENT = """SELECT t.name FROM sqlite_schema t, pragma_table_info(t.name) c
-    WHERE t.type = 'table' AND c.name = 'document' AND t.name != 'vectors'"""
+    WHERE t.type = 'table' AND c.name = 'document'"""
 _json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
@@ -62,7 +63,7 @@ def add_document(db: apsw.Connection, item: Input, document: Parsed) -> None:
     _index(db, row)
 
 
-def remove_documents(db: apsw.Connection, identities: list[str]) -> None:
+def remove_documents(db: apsw.Connection, identities: Sequence[str]) -> None:
     listed = "SELECT row FROM documents WHERE identity IN (SELECT value FROM json_each(?))"
     removed = [row for (row,) in db.execute(listed, (_json(identities),))]
     for row in removed:

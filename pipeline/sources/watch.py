@@ -11,7 +11,7 @@ from typing import NoReturn
 from fieldvault.core.errors import VaultError
 from fieldvault.pipeline.build import build
 from fieldvault.pipeline.report import BuildResult
-from fieldvault.pipeline.sources import history
+from fieldvault.pipeline.sources import kept
 from fieldvault.pipeline.sources.roots import effective_sources
 from fieldvault.schemas.formats import format_of
 from fieldvault.schemas.settings import Settings
@@ -137,7 +137,7 @@ def _occasions(settings: Settings, stop: threading.Event) -> Iterator[None]:
                 if poll:
                     raise
                 poll = True
-        elif not stop.wait(_LOOK_AROUND_MS / 1000) and history.is_stale(settings.store):
+        elif not stop.wait(_LOOK_AROUND_MS / 1000) and kept.is_stale(settings.store):
             yield
 
 
@@ -163,7 +163,7 @@ def _bursts(
         is_outdated = root_deleted or _roots(settings) != roots
         # The first round makes up for edits between the last build and the watch's start.
         is_edited = any(_matters(settings, roots, Path(path)) for _, path in changes)
-        if is_edited or number == 0 or is_outdated or history.is_stale(settings.store):
+        if is_edited or number == 0 or is_outdated or kept.is_stale(settings.store):
             yield
         if is_outdated:
             return

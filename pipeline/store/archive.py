@@ -4,20 +4,22 @@ import os
 import shutil
 import zipfile
 import zlib
-from contextlib import closing
+from contextlib import closing, suppress
 from hashlib import sha256
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import apsw
 
-from fieldvault.core.durable import durable_write, private_folder
+from fieldvault.core.durable import durable_write, private_folder, write_json
 from fieldvault.core.errors import BadInput, NewerFormat, VaultError
 from fieldvault.pipeline.gate.integrity import faults_of
 from fieldvault.pipeline.sources.history.totals import adopt
 from fieldvault.pipeline.store import promotion, retention
+from fieldvault.pipeline.store.joined import joined
 from fieldvault.pipeline.store.lock import build_lock
 from fieldvault.schemas.settings import Settings
-from fieldvault.schemas.store import DATABASE, MANIFEST, read_manifest
+from fieldvault.schemas.store import DATABASE, MANIFEST, NOTES, parts_of, read_manifest
 from fieldvault.serve.snapshot import Snapshot
 
 _LIMITS = {MANIFEST: 64_000_000, DATABASE: 64_000_000_000}
@@ -38,10 +40,13 @@ def verify(folder: Path) -> list[str]:
         return [f"The database cannot be read: {error}."]
 
 
-def export(folder: Path, destination: Path) -> None:
+def export(folder: Path, destination: Path, *, conversations: bool = False) -> None:
+    """Write a snapshot as one file. Conversations are left out unless they are asked for."""
     if destination.exists() and not destination.is_file():  # the rename would replace a device
         raise BadInput(f"{destination} is not a regular file.", hint="Name the file to write.")
-    with durable_write(destination) as partial:
+    without = () if conversations else ("conversations",)
+    with durable_write(destination) as partial, TemporaryDirectory(dir=partial.parent) as scratch:
+        folder = joined(folder, Path(scratch, "joined"), without)
         with zipfile.ZipFile(partial, "w", strict_timestamps=False) as archive:
             for name in _LIMITS:
                 archive.write(folder / name, name)
@@ -83,6 +88,11 @@ def unpack(file: Path, folder: Path) -> None:
                 (folder / name).touch(mode=0o600)
                 with archive.open(member) as source, (folder / name).open("wb") as copy:
                     shutil.copyfileobj(source, copy)
+        manifest = None
+        with suppress(VaultError):  # `verify` says what is wrong with it
+            manifest = read_manifest(folder)
+        if manifest and [*parts_of(manifest)] != [NOTES]:
+            raise zipfile.BadZipFile("its manifest names files that it does not hold")
         faults = verify(folder)
     except (zipfile.BadZipFile, KeyError, NotImplementedError, zlib.error) as error:
         faults = [f"{error}."]
@@ -101,7 +111,9 @@ def import_snapshot(settings: Settings, file: Path, *, promote: bool = True) -> 
         folder = private_folder(store.candidates / "import")
         try:
             unpack(file, folder)
-            name = promotion.next_name(store, read_manifest(folder)["revision"])
+            manifest = read_manifest(folder)
+            write_json(folder / MANIFEST, manifest | {"imported": True})
+            name = promotion.next_name(store, manifest["revision"])
             promotion.admit(store, folder, name)
         finally:
             shutil.rmtree(folder, ignore_errors=True)

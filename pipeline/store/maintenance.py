@@ -6,6 +6,7 @@ from typing import Any
 from fieldvault.pipeline.build import build, republish
 from fieldvault.pipeline.sources import command_vault
 from fieldvault.schemas.settings import Settings
+from fieldvault.schemas.store import parts_of
 from fieldvault.serve.snapshot.reader import Vault
 
 
@@ -35,5 +36,9 @@ def sizes(settings: Settings, *, compact: bool) -> tuple[int, int]:
     """Return the database's bytes before and after."""
     if not _has_snapshot(settings):
         return 0, 0
-    before = Vault(settings).snapshot().manifest["database_bytes"]
-    return before, republish(settings).manifest["database_bytes"] if compact else before
+    before = _bytes(Vault(settings).snapshot().manifest)
+    return before, _bytes(republish(settings).manifest) if compact else before
+
+
+def _bytes(manifest: dict[str, Any]) -> int:
+    return sum(part["bytes"] for part in parts_of(manifest).values())

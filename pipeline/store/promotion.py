@@ -6,7 +6,16 @@ from typing import Any, NamedTuple
 
 from fieldvault.core.durable import private_folder, sync, write_json
 from fieldvault.core.errors import NewerFormat, NotFound, VaultError
-from fieldvault.schemas.store import DATABASE, MANIFEST, Pointer, Store, read_json, read_manifest
+from fieldvault.schemas.store import (
+    MANIFEST,
+    Pointer,
+    Store,
+    part_file,
+    parts_of,
+    read_json,
+    read_manifest,
+)
+from fieldvault.serve.snapshot import file_sha256
 
 _COUNTER = "builds.json"
 
@@ -26,9 +35,18 @@ def current_snapshot(store: Store) -> Current | None:
         raise
     except VaultError:
         return None
-    database = store.snapshots / name / DATABASE
-    whole = database.is_file() and database.stat().st_size == manifest["database_bytes"]
-    return Current(name, manifest) if whole else None
+    folder = store.snapshots / name
+    is_whole = all(_looks_whole(folder, *part) for part in parts_of(manifest).items())
+    return Current(name, manifest) if is_whole else None
+
+
+def _looks_whole(folder: Path, part: str, stated: dict[str, Any]) -> bool:
+    """Check a part's size, and its checksum only if it was written to after its manifest."""
+    file = part_file(folder, part)
+    if not file.is_file() or (status := file.stat()).st_size != stated["bytes"]:
+        return False
+    is_untouched = status.st_mtime_ns < (folder / MANIFEST).stat().st_mtime_ns
+    return is_untouched or file_sha256(file) == stated["sha256"]
 
 
 def next_name(store: Store, revision: str) -> str:
@@ -48,7 +66,7 @@ def _last_number(store: Store) -> int:
 
 def admit(store: Store, candidate: Path, name: str) -> None:
     """Move a finished candidate among the snapshots. Nobody is served from it yet."""
-    for file in (candidate / DATABASE, candidate / MANIFEST):
+    for file in candidate.iterdir():
         sync(file)
     sync(candidate)
     candidate.rename(private_folder(store.snapshots) / name)

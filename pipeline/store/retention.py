@@ -45,6 +45,7 @@ def delete_snapshots(store: Store, names: Iterable[str]) -> None:
         shutil.rmtree(litter, ignore_errors=True)
         (store.snapshots / name).rename(litter)
         shutil.rmtree(litter)
+        shutil.rmtree(store.joined / name, ignore_errors=True)
 
 
 def clear_candidates(store: Store, keep_rejected: int = 0, spared: str = "") -> None:
@@ -52,6 +53,9 @@ def clear_candidates(store: Store, keep_rejected: int = 0, spared: str = "") -> 
     kept = [spared, *(store.rejected_names()[-keep_rejected:] if keep_rejected else [])]
     for folder in _entries(store.candidates):
         if folder.name not in kept:
+            shutil.rmtree(folder, ignore_errors=True)
+    for folder in _entries(store.joined):
+        if not (keep_rejected and folder.name in [*kept, *store.snapshot_names()]):
             shutil.rmtree(folder, ignore_errors=True)
 
 

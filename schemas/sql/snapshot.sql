@@ -1,10 +1,11 @@
--- A snapshot, format 1.
+-- The notes in a snapshot, format 2.
 --
 -- `row` is private, small and dense, because it is the FTS rowid and wide ones double the index.
 -- It differs between a full and an incremental build, so it never decides an order and never
 -- leaves the process. `id` is public: it derives from content and relative path, and breaks ties.
 -- Offsets are into the UTF-8 bytes of a document's text. Lists are JSON.
 
+-- `format`, and the `revision` that this file is by itself, without the other parts.
 CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 
 CREATE TABLE documents (

@@ -1,19 +1,27 @@
 """One immutable snapshot, open for reading."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from importlib.util import find_spec
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any, TypeVar
 
 import apsw
 
-from fieldvault.schemas.store import DATABASE, Source, Store, read_manifest
+from fieldvault.schemas.store import (
+    FORMAT,
+    NOTES,
+    Source,
+    Store,
+    part_file,
+    parts_of,
+    read_manifest,
+    vectors_of,
+)
 
 T = TypeVar("T")
 _CACHED_TEXT_BYTES = 64_000_000
-_HASHED_AT_ONCE = 2_000_000
 
 
 def load_zstd(db: apsw.Connection) -> None:
@@ -30,18 +38,50 @@ def load_zstd(db: apsw.Connection) -> None:
     db.enable_load_extension(False)
 
 
-class Snapshot:
-    """Works on a candidate too, so that the gate tests the code that will serve it."""
+def read_only_uri(file: PurePath) -> str:
+    """Return the URI by which SQLite opens a file that never changes, and so takes no lock."""
+    uri = file.as_uri()
+    if not uri.startswith("file:///"):  # a UNC path, whose server SQLite refuses as a host
+        uri = uri.replace("file://", "file:////", 1)
+    return f"{uri}?mode=ro&immutable=1"
 
-    def __init__(self, folder: Path, store: Store | None = None) -> None:
+
+def attach(db: apsw.Connection, uris: Mapping[str, str]) -> None:
+    """Attach each part as `<part>_part`, so that a query finds its tables by their bare names."""
+    # SQLite takes the first table of a name, and the notes' file has empty ones for the others.
+    for part in sorted(uris, key=lambda part: part == NOTES):
+        db.execute("ATTACH ? AS ?", (uris[part], f"{part}_part"))
+    embedded = [vectors_of(part) for part in uris if vectors_of(part) in uris]
+    if len(embedded) > 1:
+        union = " UNION ALL ".join(f"SELECT * FROM {part}_part.vectors" for part in embedded)
+        db.execute(f"CREATE TEMP VIEW vectors AS {union}")
+
+
+class Snapshot:
+    """A snapshot's parts behind one connection. The gate opens a candidate the same way.
+
+    `instead` gives a part another URI, or with None leaves it out.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        store: Store | None = None,
+        instead: Mapping[str, str | None] | None = None,
+    ) -> None:
         self.folder = folder
         self.store = store
         self.manifest = read_manifest(folder)
         self.revision: str = self.manifest["revision"]
         self.db = apsw.Connection(
-            f"{(folder / DATABASE).as_uri()}?immutable=1",
-            flags=apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI,
+            ":memory:", flags=apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_URI
         )
+        uris = {part: read_only_uri(part_file(folder, part)) for part in parts_of(self.manifest)}
+        attach(self.db, {part: uri for part, uri in {**uris, **(instead or {})}.items() if uri})
+        if self.manifest["format"] < FORMAT:
+            from fieldvault.serve.snapshot.older import fill_in
+
+            fill_in(self.db, self.manifest["format"])
         self._texts: dict[int, bytes] = {}
         self._text_bytes = 0
         self._derived: dict[Callable[[Snapshot], Any], Any] = {}
@@ -54,7 +94,7 @@ class Snapshot:
         return db
 
     def text(self, document: int) -> bytes:
-        """The redacted UTF-8 text of the document in that row; offsets point into it."""
+        """Return the redacted UTF-8 text of the document in that row; offsets point into it."""
         if (cached := self._texts.get(document)) is not None:
             return cached
         blob = self.db.execute("SELECT compressed FROM texts WHERE document = ?", (document,)).get
@@ -66,14 +106,14 @@ class Snapshot:
         return text
 
     def derived(self, compute: Callable[["Snapshot"], T]) -> T:
-        """`compute(self)`, computed once: the snapshot never changes, so neither does that."""
+        """Return `compute(self)`, computed once, since the snapshot never changes."""
         if compute not in self._derived:
             self._derived[compute] = compute(self)
         value: T = self._derived[compute]
         return value
 
     def locate(self, path: str, sha256: str) -> Path | None:
-        """The file that a document came from, if this machine has it."""
+        """Return the file that a document came from, if this machine has it."""
         found = files_at(self.store.sources() if self.store else [], path)
         if len(found) > 1:
             found.sort(key=lambda file: file_sha256(file) != sha256)
@@ -90,11 +130,7 @@ def files_at(sources: Iterable[Source], path: str) -> list[Path]:
 
 
 def file_sha256(file: Path) -> str:
-    """In large blocks, since beside a busy thread each one waits for the interpreter's lock."""
-    from hashlib import sha256
+    from hashlib import file_digest
 
-    digest = sha256()
     with file.open("rb") as stream:
-        while block := stream.read(_HASHED_AT_ONCE):
-            digest.update(block)
-    return digest.hexdigest()
+        return file_digest(stream, "sha256").hexdigest()

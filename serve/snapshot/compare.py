@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from fieldvault.core.errors import BadInput, NoSnapshot, NotFound, VaultError
-from fieldvault.schemas.store import DATABASE, Store, read_manifest
+from fieldvault.schemas.store import DATABASE, Store, parts_of, read_manifest
 from fieldvault.serve.snapshot import Snapshot
 
 _SHORTEST_REVISION = 4
 
 
 def find_snapshot(store: Store, wanted: str | None = None) -> Path:
-    """The folder that a name, a number or the start of a revision means; else the current."""
+    """Return the folder that a name, a number or the start of a revision means."""
     if wanted is None or wanted == "current":
         if (current := store.current()) is None:
             raise NoSnapshot(f"Nothing is served yet from {store.root}.", "Run `vault index DIR`.")
@@ -34,7 +34,8 @@ def find_snapshot(store: Store, wanted: str | None = None) -> Path:
 
 
 def describe(store: Store, folder: Path) -> dict[str, Any]:
-    pointer = store.read_pointer()
+    """Return a snapshot's manifest, with its name and its standing in the store."""
+    pointer, manifest = store.read_pointer(), read_manifest(folder)
     return {
         "name": folder.name,
         "current": folder.name == pointer.snapshot,
@@ -42,12 +43,13 @@ def describe(store: Store, folder: Path) -> dict[str, Any]:
         "pinned": folder.name in store.pins(),
         "rejected": folder.parent == store.candidates,
         "database": str(folder / DATABASE),
-        **read_manifest(folder),
+        **manifest,
+        "bytes": sum(part["bytes"] for part in parts_of(manifest).values()),
     }
 
 
 def describe_all(store: Store) -> list[dict[str, Any]]:
-    """Newest first, the rejected candidates last. One that cannot be read is left out."""
+    """Describe every snapshot that can be read, newest first, and then the rejected ones."""
     folders = [store.snapshots / name for name in reversed(store.snapshot_names())]
     folders += [store.candidates / name for name in reversed(store.rejected_names())]
     entries = []

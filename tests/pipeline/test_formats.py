@@ -17,7 +17,7 @@ FIXTURES = REPOSITORY / "tests" / "fixtures"
 (SEARCH_HISTORY,) = (op for op in HISTORY_OPERATIONS if op.tool.name == "search_history")
 
 
-@pytest.fixture(params=range(1, FORMAT + 1))
+@pytest.fixture(params=[1])
 def released(request, workspace):
     """Its sources are gone: one since before its last build, and the other since."""
     shutil.copytree(FIXTURES / f"format-{request.param}", workspace.store)

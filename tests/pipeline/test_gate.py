@@ -1,6 +1,7 @@
 import json
 import shutil
 import sys
+from contextlib import contextmanager
 from multiprocessing import get_start_method
 
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from fieldvault.core.errors import CandidateRejected
 from fieldvault.pipeline.dag import run
 from fieldvault.pipeline.gate import secrets
-from fieldvault.pipeline.load import candidate, documents
+from fieldvault.pipeline.load import documents, manifest, parts
 from fieldvault.pipeline.parse import batch
 from fieldvault.pipeline.sources.history import rules
 from fieldvault.serve.search.keyword import ranking
@@ -38,14 +39,17 @@ def rejection(workspace, check, **options):
     return str(raised.value)
 
 
-def after_loading(monkeypatch, sql):
-    real = candidate.count_rows
+def after_loading(monkeypatch, sql, part="documents"):
+    real = parts._writing
 
-    def damage_then_count(db):
-        db.execute(sql)
-        return real(db)
+    @contextmanager
+    def load_then_damage(plan, name, *files):
+        with real(plan, name, *files) as db:
+            yield db
+            if name == part:
+                db.execute(sql)
 
-    monkeypatch.setattr(candidate, "count_rows", damage_then_count)
+    monkeypatch.setattr(parts, "_writing", load_then_damage)
 
 
 @pytest.mark.parametrize("rebuild", [False, True])
@@ -68,8 +72,8 @@ def test_integrity_rejects_a_damaged_index(served, monkeypatch):
 
 
 def test_integrity_rejects_a_manifest_that_breaks_its_schema(served, monkeypatch):
-    real = candidate.finish
-    monkeypatch.setattr(candidate, "finish", lambda *a: real(*a) | {"built_at": "yesterday"})
+    real = manifest.assemble
+    monkeypatch.setattr(manifest, "assemble", lambda *a: real(*a) | {"built_at": "yesterday"})
     assert "built_at" in rejection(served, "integrity")
 
 
@@ -111,7 +115,7 @@ def test_a_secret_in_history_is_rejected(served, monkeypatch, entered):
         commands[0] = leak
         monkeypatch.setattr(rules.Rules, "redacted", lambda _, path, texts: list(texts))
     elif entered == "loading":
-        after_loading(monkeypatch, f"UPDATE history SET text = '{leak}' WHERE row = 1")
+        after_loading(monkeypatch, f"UPDATE history SET text = '{leak}' WHERE row = 1", "history")
     monkeypatch.setattr(secrets, "_HISTORY_BATCH", 2)
     served.build()
     shell = Shell(served)

@@ -24,8 +24,6 @@ _located: dict[tuple[object, ...], EmbeddingModel] = {}  # by the model's digest
 
 
 def _embedded_with(snapshot: Snapshot) -> str | None:
-    if not snapshot.db.table_exists("main", "vector_model"):
-        return None
     digest: str | None = snapshot.db.execute("SELECT model FROM vector_model").get
     return digest
 

@@ -12,6 +12,7 @@ from fieldvault.core.errors import BadInput, CandidateRejected, VaultError
 from fieldvault.core.terminal import notify
 from fieldvault.pipeline.gate import NEVER_FORCED
 from fieldvault.pipeline.store import archive, promotion, retention
+from fieldvault.pipeline.store.joined import one_database
 from fieldvault.pipeline.store.lock import build_lock
 from fieldvault.schemas.settings import absolute
 from fieldvault.schemas.store import Store
@@ -54,7 +55,8 @@ def list_snapshots(session: Session) -> None:
 def show(session: Session, name: str | None) -> None:
     """Show a snapshot's manifest and gate report; by default, the current one's."""
     store = session.settings.store
-    entry = describe(store, find_snapshot(store, name))
+    folder = find_snapshot(store, name)
+    entry = describe(store, folder) | one_database(store, folder)
     facts = ("revision", "format", "model", "database", "database_bytes", "database_sha256")
     lines = [f"{fact + ':':<17}{entry[fact]}" for fact in facts]
     lines += [
@@ -188,14 +190,17 @@ def gc(session: Session, keep: int | None) -> None:
 @command("export", snapshot_command)
 @click.argument("words", nargs=-1, metavar="[NAME] FILE")
 @click.option("-o", "--output", metavar="FILE", help="Another way to name FILE.")
-def export(session: Session, words: tuple[str, ...], output: str | None) -> None:
+@click.option("--conversations", is_flag=True, help="Include the conversations.")
+def export(
+    session: Session, words: tuple[str, ...], output: str | None, conversations: bool
+) -> None:
     """Write a snapshot as one file, which another machine can verify and serve."""
     words += (output,) if output else ()
     if len(words) not in (1, 2):
         raise click.UsageError("Name the file to write, after the snapshot if not the current one.")
     store, file = session.settings.store, absolute(words[-1])
     name = _admitted(store, words[0] if len(words) == 2 else None)
-    archive.export(_sound(store.snapshots / name), file)
+    archive.export(_sound(store.snapshots / name), file, conversations=conversations)
     entry = describe(store, store.snapshots / name) | {"file": str(file)}
     report(session, entry, [f"Exported snapshot {name} to {file}."])
 

@@ -1,0 +1,46 @@
+"""Writing the vectors of a candidate's parts, from the cache."""
+
+from pathlib import Path
+from typing import Any
+
+from fieldvault.core.durable import write_json
+from fieldvault.core.ids import digest
+from fieldvault.pipeline import embed
+from fieldvault.pipeline.dag.plan import Plan, keys_file
+from fieldvault.pipeline.load.parts import changed_copy
+from fieldvault.schemas.parts import attach_empty_tables, sql
+from fieldvault.schemas.store import part_file, vectors_of
+from fieldvault.serve.snapshot import attach, read_only_uri
+
+
+def load_vectors(plan: Plan, loaded: dict[str, Path], folder: Path) -> dict[str, dict[str, Any]]:
+    """Write a file of vectors for each part that needs a new one, and return what each lacks.
+
+    Return nothing if the candidate is to be a keyword snapshot. `loaded` has the changed parts.
+    """
+    written, count = {}, 0
+    for part in plan.target.digests:
+        if (name := vectors_of(part)) in plan.linked:
+            continue
+        # A vector names its row, and a part that was made anew has other rows.
+        keeps_rows = part in plan.linked or keys_file(folder, part).exists()
+        base = plan.base(name) if keeps_rows else None
+        with changed_copy(base, part_file(folder, name)) as db:
+            if not base:
+                db.execute(sql("vectors.sql"))
+            attach(db, {part: read_only_uri(loaded.get(part) or plan.base(part) or folder)})
+            attach_empty_tables(db)
+            missing = embed.pending(db, plan.settings)
+            if plan.embed_at_most is None or len(missing) <= plan.embed_at_most:
+                embed.embed(missing, plan.settings)
+                missing = []
+            elif not plan.keeps_vectors:
+                return {}
+            with db:
+                count += embed.load(db, plan.settings, str(plan.target.model))
+        if base:
+            write_json(keys_file(folder, name), {})
+        gaps = digest(*sorted(text.key for text in missing))
+        written[name] = {"unembedded": len(missing), "gaps": gaps} if missing else {}
+    has_none = not count and len(written) == len(plan.target.digests) and any(written.values())
+    return {} if has_none else written

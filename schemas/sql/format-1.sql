@@ -1,0 +1,4 @@
+-- What a format 1 snapshot answers in place of the tables and columns that it lacks.
+--
+-- Without a line here, a new table is empty and a new column has its DEFAULT, or NULL. Where the
+-- old rows know better, add a `CREATE TEMP VIEW name AS SELECT ... FROM documents_part.old_table`.
