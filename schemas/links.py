@@ -24,14 +24,14 @@ def link_name(target: str) -> str:
     return link_key(target.rstrip("/").rpartition("/")[2])
 
 
-def other_keys(path: str) -> list[str]:
-    """Return the other keys of a file: `g` for `g/index.md`, `a/b` for Logseq's `a___b.md`."""
-    folder, _, name = (key := link_key(path)).rpartition("/")
-    if name in _FOLDER_PAGES and folder:
+def other_paths(path: str) -> list[str]:
+    """Return what else links call a file: `g` for `g/index.md`, `a/b` for Logseq's `a___b.md`."""
+    folder, _, name = path.rpartition("/")
+    if folder and link_key(name) in _FOLDER_PAGES:
         return [folder]
-    return [key.removesuffix(name) + name.replace("___", "/")] if "___" in name else []
+    return [path.removesuffix(name) + name.replace("___", "/")] if "___" in name else []
 
 
 def link_names(path: str, aliases: Iterable[str]) -> set[str]:
     """Return the `link_name` of every target that can name this file."""
-    return set(map(link_name, [path, *other_keys(path), *aliases]))
+    return set(map(link_name, [path, *other_paths(path), *aliases]))

@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import accumulate
 
 from fieldvault.author.edit.splice import lines_of
-from fieldvault.pipeline.parse.markdown.front_matter import list_of, read_front_matter
+from fieldvault.pipeline.parse.markdown.front_matter import aliases_of, fields_of, read_front_matter
 from fieldvault.pipeline.parse.markdown.links import find_links
 from fieldvault.pipeline.parse.markdown.outline import Outline
 from fieldvault.schemas.records import Link
@@ -32,8 +32,7 @@ class Markup:
 
     @property
     def aliases(self) -> list[str]:
-        fields = {key.lower(): value for key, value in self.front_matter.fields.items()}
-        return list_of(fields.get("aliases") or fields.get("alias"))
+        return aliases_of(fields_of(self.text, self.front_matter))
 
     @cached_property
     def line_starts(self) -> list[int]:

@@ -13,7 +13,7 @@ from fieldvault.author.files.paths import NotePath, NotesOnDisk
 from fieldvault.core.edits import Edit
 from fieldvault.core.errors import BadInput
 from fieldvault.core.text import decode
-from fieldvault.schemas.links import link_key, link_name
+from fieldvault.schemas.links import link_key, link_name, link_names, other_paths, without_suffix
 from fieldvault.serve.notes.resolver import Resolver
 
 # The parser says that a link is there, but not where in it, or in which definition, the path is.
@@ -38,7 +38,7 @@ class Move:
         # A source with a note of its own at the old path means that one.
         self._unconcerned = {p.source for p in notes.places if p.path == old.path and p != old}
         # Links to other notes matter too: the new name may be nearer to them than their target.
-        names = map(link_name, [old.path, new.path, *aliases.get(old.path, [])])
+        names = link_names(old.path, aliases.get(old.path, [])) | link_names(new.path, [])
         self._mention = re.compile(rf"(?:{'|'.join(map(re.escape, names))})(?![\w-])")
 
     def rewritten(self) -> Iterator[tuple[NotePath, bytes, bytes]]:
@@ -50,7 +50,7 @@ class Move:
             )
             if may_change and place.source not in self._unconcerned:
                 note = Markup(text)
-                result = splice(data, self._edits(place, note))
+                result = splice(data, sorted(self._edits(place, note)))
                 self._verify(place, note, note if result == data else Markup(decode(result)))
                 if result != data:
                     yield place, data, result
@@ -65,6 +65,13 @@ class Move:
                 start = note.text.index(link.target, note.text.index("[[", link.start) + 2)
                 renamed[link.target] = new
                 yield Edit(start, start + len(link.target), new)
+            elif note.text[link.start] not in "[!":  # in a tag or a shortcode, its span is its path
+                written = note.text[link.start : link.end].partition("#")[0]
+                if new := self._respelt(link.target, link.kind, place):
+                    is_href = note.text.endswith("href=", 0, link.start - 1)
+                    yield Edit(
+                        link.start, link.start + len(written), _escaped(new) if is_href else new
+                    )
         inline = {link.target for link in note.links if link.kind == "markdown"}
         for found in _DESTINATION.finditer(note.text):
             form = "bare" if found["bare"] else "bracketed"
@@ -75,7 +82,7 @@ class Move:
             if label in renamed and f"][{label}]" not in note.text:  # Foam defines each wiki-link
                 yield Edit(*found.span("label"), renamed[label])
             if new:
-                escaped = _NEEDS_ESCAPE.sub(lambda character: quote(character[0]), new)
+                escaped = _escaped(new)
                 yield Edit(*found.span(form), escaped if form == "bare" or "%" in new else new)
 
     def _respelt(self, written: str, kind: str, place: NotePath) -> str | None:
@@ -84,17 +91,19 @@ class Move:
             return None
         root, source = place.source.path, self._moved(place.path)
         folder_was, folder = posixpath.dirname(place.path), posixpath.dirname(source)
+        slash = "/" * written.endswith("/")
         beside = posixpath.normpath(posixpath.join(folder_was, written))
         note = self._before.resolve(written, place.path, kind)
+        is_beside = not note or link_key(beside) in map(link_key, [note, *other_paths(note)])
+        if written.startswith(_RELATIVE) and not is_beside:  # from the page's address on a site
+            folder_was, folder = without_suffix(place.path), without_suffix(source)
         is_relative = written.startswith(_RELATIVE) or (
-            kind == "markdown"
-            and not written.startswith("/")
-            and link_key(beside) == link_key(note or beside)
+            kind == "markdown" and not written.startswith("/") and is_beside
         )
         if note is None:  # perhaps an image, which stays where it is
             is_file = is_relative and os.path.exists(os.path.join(root, beside))
             return (
-                _relative(root, beside, folder, written, kind)
+                _relative(root, beside, folder, written, kind) + slash
                 if is_file and folder != folder_was
                 else None
             )
@@ -103,18 +112,24 @@ class Move:
         def names_target(spelling: str) -> bool:
             return self._after.resolve(spelling, source, kind) == target
 
-        name = posixpath.basename(target)
+        path, name = target, posixpath.basename(target)
+        if written.endswith("/") or link_name(written) in map(link_name, other_paths(note)):
+            path = (
+                [*other_paths(target), target][0]
+                if kind == "markdown"
+                else name.replace("___", "/")
+            )
         if is_relative and (target, folder) != (note, folder_was):
-            spellings = [_relative(root, target, folder, written, kind)]
+            spellings = [_relative(root, path, folder, written, kind)]
         elif names_target(written) and (target == note or "/" not in written):
             return None
         elif written.startswith("/"):
-            spellings = [f"/{target}"]
+            spellings = [f"/{path}"]
         else:
-            spellings = [target, f"/{target}"] if "/" in written else [name, target, f"/{target}"]
-        if not written.lower().endswith(".md"):
-            spellings = [spelling.removesuffix(".md") for spelling in spellings]
-        chosen = next(filter(names_target, spellings), written)
+            spellings = [*([] if "/" in written else [name]), path, target, f"/{target}"]
+        if without_suffix(written) == written:
+            spellings = list(map(without_suffix, spellings))
+        chosen = next(filter(names_target, (f"{each}{slash}" for each in spellings)), written)
         return None if chosen == written else chosen
 
     def _verify(self, place: NotePath, before: Markup, after: Markup) -> None:
@@ -131,7 +146,11 @@ class Move:
             )
 
 
+def _escaped(path: str) -> str:
+    return _NEEDS_ESCAPE.sub(lambda character: quote(character[0]), path)
+
+
 def _relative(root: str, path: str, folder: str, written: str, kind: str) -> str:
     relative = Path(os.path.relpath(Path(root, path), Path(root, folder))).as_posix()
     needs_dot = (written.startswith("./") or kind != "markdown") and not relative.startswith("../")
-    return "./" * needs_dot + relative + "/" * written.endswith("/")
+    return "./" * needs_dot + relative

@@ -3,14 +3,19 @@
 from fieldvault.schemas.kinds.kind import Column, Kind
 
 _DAY = "iif(d.date GLOB '[0-9][0-9][0-9][0-9]*', substr(d.date || '-01-01', 1, 10), NULL)"
+# To Command Vault's tools every note is a writeup, and has the tag `box` if it is of no other type.
+WRITEUP_TAGS = """(SELECT tag, document FROM document_tags
+    UNION SELECT writeup_type, row FROM documents WHERE mode = 'unified')"""
+_ALL_TAGS = """d.row IN (SELECT document FROM json_each(?) w CROSS JOIN {}
+    ON tag = w.value OR tag > w.value || '/' AND tag < w.value || '0'
+    GROUP BY document HAVING count(DISTINCT w.value) = json_array_length(?))"""
 # Conditions on the note, `d`, which hold for every kind in it.
 NOTE_FILTERS = {
     # `0` follows `/`, so the range holds exactly the paths under the folder.
     "folder": """EXISTS (SELECT 1 FROM json_each(?) f WHERE d.path = f.value || '.md'
         OR d.path > f.value || '/' AND d.path < f.value || '0')""",
-    "tags": """d.row IN (SELECT document FROM json_each(?) w CROSS JOIN document_tags
-        ON tag = w.value OR tag > w.value || '/' AND tag < w.value || '0'
-        GROUP BY document HAVING count(DISTINCT w.value) = json_array_length(?))""",
+    "tags": _ALL_TAGS.format("document_tags"),
+    "writeup_tags": _ALL_TAGS.format(WRITEUP_TAGS),
     "tag": """EXISTS (SELECT 1 FROM json_each(d.tags) has, json_each(?) w
         WHERE instr(has.value || '/', w.value || '/') = 1)""",
     "after": f"{_DAY} >= substr(?, 1, 10)",

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import apsw
 
-from fieldvault.schemas.links import link_name
+from fieldvault.schemas.links import link_names, without_suffix
 from fieldvault.schemas.records import Link
 from fieldvault.serve.notes.note import Note, all_notes, notes_in_rows
 from fieldvault.serve.notes.resolver import Resolver
 from fieldvault.serve.snapshot import Snapshot
 
-_OTHER_EXTENSION = re.compile(r"\.(?!md$|\d+$)\w{1,10}$|/$", re.IGNORECASE)
+_OTHER_EXTENSION = re.compile(r"\.(?!\d+$)\w{1,10}$|/$", re.IGNORECASE)
 
 
 class Edge(NamedTuple):
@@ -42,7 +42,7 @@ class LinkIndex:
         return list(self.where("l.document = ?", note.row))
 
     def reaching(self, note: Note) -> list[Edge]:
-        names = json.dumps(sorted(set(map(link_name, [note.path, *note.aliases]))))
+        names = json.dumps(sorted(link_names(note.path, note.aliases)))
         candidates = self.where("l.name IN (SELECT value FROM json_each(?))", names)
         return [edge for edge in candidates if edge.target == note.row != edge.source]
 
@@ -99,7 +99,7 @@ def is_note_link(edge: Edge) -> bool:
 
 def names_attachment(target: str) -> bool:
     """A folder, or a file that is not Markdown. `release-1.2` is neither."""
-    return bool(_OTHER_EXTENSION.search(target))
+    return without_suffix(target) == target and bool(_OTHER_EXTENSION.search(target))
 
 
 def resolved_targets(snapshot: Snapshot, edges: list[Edge]) -> dict[str, str]:

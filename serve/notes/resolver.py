@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 
-from fieldvault.schemas.links import link_key, link_name, link_names, other_keys, without_suffix
+from fieldvault.schemas.links import link_key, link_name, link_names, other_paths, without_suffix
 
 Named = Iterable[tuple[str, Sequence[str]]]  # paths, each with its aliases
 
@@ -62,7 +62,7 @@ class _Namesakes:
         self._closest: dict[str, dict[str, str]] = {}
         files = sorted(named, key=lambda file: (file[0].count("/"), file[0]))
         keys = [(link_key(path), path) for path, _ in files]
-        keys += [(key, path) for path, _ in files for key in other_keys(path)]
+        keys += [(link_key(other), path) for path, _ in files for other in other_paths(path)]
         for key, path in keys:
             self._by_path.setdefault(key, []).append(path)
             while key:

@@ -60,6 +60,7 @@ def _name(written: str) -> str:
 _VALUES: dict[str, Callable[[Any], str]] = {
     "folder": _folder,
     "tags": lambda tags: json.dumps(_tags(map(str.lower, tags))),  # all of them, in any case
+    "writeup_tags": lambda tags: _VALUES["tags"](tags),
     "tag": lambda tags: json.dumps(_tags(tags)),  # any of them, as written
     "after": lambda written: parse_period(written, "after").first.isoformat(),
     "before": lambda written: parse_period(written, "before").last.isoformat(),

@@ -175,3 +175,24 @@ def test_a_refused_move_changes_nothing(notebook, new_id, cause):
     with pytest.raises(BadInput, match=cause):
         notebook.move("old", new_id)
     assert notebook.tree() == before
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "before", "after"),
+    [
+        ("d/t", "e/u", "!!! note\n\n    See [x](t.md).", "!!! note\n\n    See [x](../e/u.md)."),
+        ("d/t", "d/u", "## A\n\t- [[t]]", "## A\n\t- [[u]]"),
+        ("d/t", "d/u v", '<a href="t.md#a">x</a> [[t]]', '<a href="u%20v.md#a">x</a> [[u v]]'),
+        ("d/t", "d/u", '[x]({{< relref "t.md" >}})', '[x]({{< relref "u.md" >}})'),
+        ("d/t", "d/u", "[x](t/)", "[x](u/)"),
+        ("d/t", "d/u", "[x](../t/)", "[x](../u/)"),
+        ("d/g/index", "d/h/index", "[x](g/)", "[x](h/)"),
+        ("d/g/index", "d/h", "[x](/d/g/)", "[x](/d/h/)"),
+        ("d/ops___backup", "d/ops___restore", "[[ops/backup]]", "[[ops/restore]]"),
+    ],
+)
+def test_a_move_respells_the_links_of_other_dialects(notebook, old, new, before, after):
+    notebook.write(f"{old}.md", "Text.")
+    notebook.write("d/a.md", before)
+    notebook.move(old, new)
+    assert notebook.text("d/a.md") == after

@@ -46,14 +46,9 @@ def parse_document(path: str, text: str, sha256: str, reading: Reading, tables: 
 
     tags = find_tags(fields, outline, reading.mode)
     writeup_type, challenge_type = classify.writeup_type(path, tags, reading)
-    techniques = classify.techniques(tags, tables)
-    if reading.mode == "unified":
-        written = {tag.lower() for tag in tags}
-        automatic = dict.fromkeys((writeup_type, challenge_type))
-        tags += [tag for tag in automatic if tag and tag not in written]
 
     limit = NOTE_CHUNK_CHARACTERS if is_note else WRITEUP_CHUNK_CHARACTERS
-    return Document(
+    document = Document(
         path=path,
         sha256=sha256,
         mode=reading.mode,
@@ -66,7 +61,7 @@ def parse_document(path: str, text: str, sha256: str, reading: Reading, tables: 
         challenge_type=challenge_type,
         difficulty=classify.difficulty(path, title, text_of(fields.get("difficulty")), reading),
         tags=tags,
-        techniques=techniques,
+        techniques=classify.techniques(tags, tables),
         front_matter=json.dumps(written_fields, ensure_ascii=False),
         front_matter_error=front_matter.error,
         aliases=aliases_of(fields),
@@ -81,6 +76,11 @@ def parse_document(path: str, text: str, sha256: str, reading: Reading, tables: 
         scripts=code.scripts,
         links=find_links(outline),
     )
+    if reading.mode == "unified" and classify.is_lab_writeup(document):
+        written = {tag.lower() for tag in tags}
+        automatic = dict.fromkeys((writeup_type, challenge_type))
+        document.tags.extend(tag for tag in automatic if tag and tag not in written)
+    return document
 
 
 def _top_heading(outline: Outline, is_note: bool) -> str | None:

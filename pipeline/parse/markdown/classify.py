@@ -5,10 +5,20 @@ from pathlib import PurePosixPath
 
 from fieldvault.core.text import spelling_key
 from fieldvault.pipeline.parse.tables import Tables
-from fieldvault.schemas.records import Reading
+from fieldvault.schemas.records import Document, Reading
 
 _CHALLENGE_TYPE = re.compile(
     "blockchain|crypto|forensics|hardware|misc|mobile|osint|pwn|reversing|web"
+)
+_LAB_TAGS = {"ctf", "htb", "hackthebox", "thm", "tryhackme", "vulnhub", "vulnlab", "writeup"}
+_LAB_SIGNS = (
+    "{FLAG_REDACTED}",
+    "user.txt",
+    "root.txt",
+    ".htb",
+    ".thm",
+    "tryhackme.",
+    "hackthebox.",
 )
 _LEVEL = r"(very ?easy|easy|medium|hard|insane)"
 
@@ -36,6 +46,18 @@ def writeup_type(path: str, tags: list[str], reading: Reading) -> tuple[str, str
         if _CHALLENGE_TYPE.fullmatch(suffix):
             return "challenge", suffix
     return "box", None
+
+
+def is_lab_writeup(document: Document) -> bool:
+    """Whether anything makes a note a lab's writeup, for its type is `box` even if nothing does."""
+    return bool(
+        document.writeup_type != "box"
+        or "boxes" in (document.type_folder, *document.path.lower().split("/")[:-1])
+        or document.difficulty
+        or len(document.techniques) > 1
+        or _LAB_TAGS.intersection(map(spelling_key, document.tags))
+        or any(sign in document.text for sign in _LAB_SIGNS)
+    )
 
 
 def difficulty(path: str, title: str, declared: str | None, reading: Reading) -> str | None:

@@ -23,9 +23,14 @@ _SUGGESTED_HITS, _SUGGESTED_TOOLS, _EXAMPLES = 15, 5, 3
 
 
 def rank_commands(
-    snapshot: Snapshot, query: str | None, *, tool: str | None = None, **filters: Any
+    snapshot: Snapshot,
+    query: str | None,
+    *,
+    tool: str | None = None,
+    tags: Any = None,
+    **filters: Any,
 ) -> Ranking:
-    where = Scope(tool_part=tool, **filters).where(snapshot, COMMAND)
+    where = Scope(tool_part=tool, writeup_tags=tags, **filters).where(snapshot, COMMAND)
     return Ranking(snapshot, COMMAND, query, where, repeats="last")
 
 

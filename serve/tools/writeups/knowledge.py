@@ -100,7 +100,7 @@ def ranked_knowledge(
         raise BadInput("The query has no words to search for.")
     required = required_terms or []
     pager = Pager(vault, ["knowledge", query, writeup_type, tags or [], required], cursor)
-    where = Scope(writeup_type=writeup_type, tags=tags).where(pager.snapshot, PASSAGE)
+    where = Scope(writeup_type=writeup_type, writeup_tags=tags).where(pager.snapshot, PASSAGE)
     ranking = Ranking(pager.snapshot, PASSAGE, query, where, required=required, repeats="drop")
     words, phrases = ranking.unmatched_words(), ranking.unmatched_required()
     page = pager.ranked_page(

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from fieldvault.schemas.kinds.notes import WRITEUP_TAGS
 from fieldvault.serve.search.paging import Record, listing_page
 from fieldvault.serve.snapshot import Snapshot
 from fieldvault.serve.snapshot.reader import Vault
@@ -49,9 +50,9 @@ def categories(snapshot: Snapshot) -> list[Record]:
 def tags(snapshot: Snapshot) -> list[Record]:
     return _records(
         snapshot,
-        """SELECT tag AS name, count(*) AS writeup_count,
+        f"""SELECT tag AS name, count(*) AS writeup_count,
                   sum((SELECT count(*) FROM commands WHERE document = t.document)) AS command_count
-           FROM document_tags t GROUP BY tag ORDER BY writeup_count DESC, name""",
+           FROM {WRITEUP_TAGS} t GROUP BY tag ORDER BY writeup_count DESC, name""",
     )
 
 

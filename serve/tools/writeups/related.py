@@ -49,8 +49,8 @@ def find_technique(snapshot: Snapshot, text: str) -> Technique | None:
 
 
 def writeup_record(snapshot: Snapshot, row: int) -> Record:
-    id_, sha256, filename, path, title, type_, difficulty, tags = snapshot.db.execute(
-        "SELECT id, sha256, filename, path, title, writeup_type, difficulty, tags"
+    id_, sha256, filename, path, title, type_, difficulty, tags, mode = snapshot.db.execute(
+        "SELECT id, sha256, filename, path, title, writeup_type, difficulty, tags, mode"
         " FROM documents WHERE row = ?",
         (row,),
     ).get
@@ -68,7 +68,9 @@ def writeup_record(snapshot: Snapshot, row: int) -> Record:
         "type": type_,
         "difficulty": difficulty,
         "tools": [tool for (tool,) in tools],
-        "tags": sorted({tag.lower() for tag in json.loads(tags)}),
+        "tags": sorted(
+            {tag.lower() for tag in [*json.loads(tags), *[type_] * (mode == "unified")]}
+        ),
         "truncated": False,
     }
 

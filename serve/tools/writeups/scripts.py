@@ -26,10 +26,17 @@ _LANGUAGE_BY_EXTENSION = {
 
 
 def rank_scripts(
-    snapshot: Snapshot, query: str | None, *, language: str | None = None, **filters: Any
+    snapshot: Snapshot,
+    query: str | None,
+    *,
+    language: str | None = None,
+    tags: Any = None,
+    **filters: Any,
 ) -> Ranking:
     language = (language or "").strip().lower()
-    scope = Scope(language=_LANGUAGE_BY_EXTENSION.get(language, language), **filters)
+    scope = Scope(
+        language=_LANGUAGE_BY_EXTENSION.get(language, language), writeup_tags=tags, **filters
+    )
     return Ranking(snapshot, SCRIPT, query, scope.where(snapshot, SCRIPT), repeats="last")
 
 

@@ -5,7 +5,10 @@ from textwrap import indent
 import pytest
 
 from fieldvault.core.markdown.dialects import CommonMark
+from fieldvault.schemas.tools import writeups
+from fieldvault.schemas.tools.find import FIND
 from fieldvault.serve.notes.resolver import Resolver
+from fieldvault.serve.tools import toolsets
 
 CONTENT = "Copy it, #backup, as in [this](t.md):\n\n```bash\n# Mirror\nrsync -a a/ b/\n```\n"
 TABLE = "+----+\n| id |\n+----+\n|  1 |\n+----+\n1 row in set"
@@ -181,3 +184,18 @@ def test_every_suffix_of_markdown_is_indexed(workspace):
     workspace.build()
     found = workspace.vault.snapshot().db.execute("SELECT text FROM commands ORDER BY text")
     assert [text for (text,) in found] == [f"echo {name}" for name in names]
+
+
+def test_only_command_vaults_tools_call_an_ordinary_note_a_box(workspace):
+    workspace.write("soup.md", "# Soup\n\nSimmer it.\n\n    $ timer 20\n")
+    workspace.write("lame.md", "# Lame\n\nSimmer it.\n\n    $ cat root.txt\n")
+    workspace.build()
+
+    def ask(tool, **arguments):
+        return toolsets.call(tool, workspace.vault, arguments)
+
+    assert {hit["path"] for hit in ask(FIND, query="simmer", tags=["box"])["results"]} == {
+        "lame.md"
+    }
+    assert [tag["writeup_count"] for tag in ask(writeups.LIST_TAGS)["results"]] == [2]
+    assert len(ask(writeups.SEARCH_COMMANDS, tags=["box"])["results"]) == 2
