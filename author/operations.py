@@ -14,6 +14,7 @@ _PARAMETERS = {
     "type": "note_type",
     "headingPath": "heading_path",
     "expectedRevision": "revision",
+    "dropSecrets": "drop_secrets",
 }
 
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from fieldvault.author.edit.front_matter import closing_line
 from fieldvault.author.edit.markup import Markup
 from fieldvault.author.edit.splice import splice
-from fieldvault.author.files.disk import Transaction, edit_lock
+from fieldvault.author.files.disk import Transaction
 from fieldvault.author.files.paths import NoteFolders, NotePath, NotesOnDisk
 from fieldvault.core.edits import Edit
-from fieldvault.core.errors import BadInput
+from fieldvault.core.errors import VaultError
 from fieldvault.core.text import decode
 
 _LOOSE_DATE = re.compile(r"""["']?\d{4}-(\d\d?)-(\d\d?)\b""")
@@ -21,18 +21,17 @@ _NEEDS_ITS_SPACE = ("\\", "[ ]", "[x]")  # else a line break appears, or a check
 def fix_notes(places: NoteFolders, dry_run: bool) -> tuple[list[NotePath], list[str]]:
     """Repair every note. Return those that needed it, and why some could not be written."""
     fixed, refusals = [], []
-    with edit_lock():
-        for place, data in NotesOnDisk(places).read():
-            if (repaired := splice(data, repairs(Markup(decode(data))))) == data:
-                continue
-            try:
-                file = places.writable(place).file
-                if not dry_run:
-                    with Transaction() as disk:
-                        disk.replace(file, data, repaired)
-                fixed.append(place)
-            except BadInput as refusal:
-                refusals.append(refusal.message)
+    for place, data in NotesOnDisk(places).read():
+        if (repaired := splice(data, repairs(Markup(decode(data))))) == data:
+            continue
+        try:
+            file = places.writable(place).file
+            if not dry_run:
+                with Transaction() as disk:
+                    disk.replace(file, data, repaired)
+            fixed.append(place)
+        except VaultError as refusal:
+            refusals.append(refusal.message)
     return fixed, refusals
 
 

@@ -37,6 +37,9 @@ class Hidden(NamedTuple):
         return self._replace(start=self.start + by, end=self.end + by)
 
 
+_Piece = tuple[str, Hidden | None]  # a part of an edited text, and the mask that it came from
+
+
 class MaskedText:
     def __init__(self, real: str, detector: Detector | None) -> None:
         self.real = real
@@ -46,10 +49,12 @@ class MaskedText:
         growth = (len(hidden.value) - (hidden.end - hidden.start) for hidden in self._hidden)
         self._shifts = [0, *accumulate(growth)]
 
-    def apply(self, edits: Iterable[Edit]) -> tuple[list[Edit], "MaskedText"]:
+    def apply(
+        self, edits: Iterable[Edit], *, drop_secrets: bool = False
+    ) -> tuple[list[Edit], "MaskedText"]:
         """For edits to the shown text: the same edits to the real one, and their result."""
         real_edits = []
-        pieces: list[tuple[str, bool]] = []  # of the new real text; true for a secret
+        pieces: list[_Piece] = []
         done = 0
         for start, end, text in sorted(edits, key=lambda edit: edit[:2]):
             start, end = self._outside_masks(start), self._outside_masks(end)
@@ -62,6 +67,8 @@ class MaskedText:
         pieces += self._untouched(done, len(self.shown))
         result = MaskedText(_join(pieces), self._detector)
         result._insist_on_hiding(pieces)
+        if not drop_secrets:
+            self._insist_on_keeping(pieces, result)
         return real_edits, result
 
     @property
@@ -82,14 +89,14 @@ class MaskedText:
     def _real_offset(self, offset: int) -> int:
         return offset + self._shifts[bisect_left(self._starts, offset)]
 
-    def _untouched(self, start: int, end: int) -> Iterator[tuple[str, bool]]:
+    def _untouched(self, start: int, end: int) -> Iterator[_Piece]:
         for hidden in self._between(start, end):
-            yield self.shown[start : hidden.start], False
-            yield hidden.value, hidden.is_secret
+            yield self.shown[start : hidden.start], None
+            yield hidden.value, hidden
             start = hidden.end
-        yield self.shown[start:end], False
+        yield self.shown[start:end], None
 
-    def _restored(self, start: int, end: int, text: str) -> Iterator[tuple[str, bool]]:
+    def _restored(self, start: int, end: int, text: str) -> Iterator[_Piece]:
         replaced = self._between(start, end)
         pairs = _pair_masks(self.shown[start:end], [hidden.value for hidden in replaced], text)
         origins = {offset: replaced[index] for offset, index in pairs.items()}
@@ -98,8 +105,8 @@ class MaskedText:
         done = 0
         for seen in MASK_PATTERN.finditer(text):
             if origin := origins.get(seen.start()):
-                yield text[done : seen.start()], False
-                yield origin.value, origin.is_secret
+                yield text[done : seen.start()], None
+                yield origin.value, origin
                 done = seen.start() + self._extent(origin, text, seen.start())
             elif seen[0] in in_use or drops_a_secret:
                 line = self.shown.count("\n", 0, start) + text.count("\n", 0, seen.start()) + 1
@@ -109,7 +116,7 @@ class MaskedText:
                     hint="Send each masked line back once, unchanged and under the same heading, "
                     "or edit the file itself. For a placeholder, write something like <password>.",
                 )
-        yield text[done:], False
+        yield text[done:], None
 
     def _extent(self, origin: Hidden, text: str, start: int) -> int:
         """The length of a returned mask, with its empty lines if they came back too."""
@@ -119,12 +126,13 @@ class MaskedText:
         whole = text.startswith(form, start) and (rest in ("", "\n") or not ended_its_line)
         return len(form if whole else origin.mask)
 
-    def _insist_on_hiding(self, pieces: list[tuple[str, bool]]) -> None:
+    def _insist_on_hiding(self, pieces: list[_Piece]) -> None:
         """Refuse a text that shows a restored secret: rewording must not be a way to read it."""
         starts = [self._real_offset(start) for start in self._starts]
         end = 0
-        for piece, is_secret in pieces:
+        for piece, origin in pieces:
             start, end = end, end + len(piece)
+            is_secret = origin and origin.is_secret
             index = bisect_right(starts, start) - 1
             if is_secret and (index < 0 or starts[index] + len(self._hidden[index].value) < end):
                 line = self.real.count("\n", 0, start) + 1
@@ -134,8 +142,24 @@ class MaskedText:
                     hint="Keep the words that lead up to the mask, or edit the file itself.",
                 )
 
+    def _insist_on_keeping(self, pieces: list[_Piece], result: "MaskedText") -> None:
+        """Refuse an edit that loses a secret, whatever it writes in the place of the mask."""
+        kept = {origin for _, origin in pieces if origin}
+        retyped = Counter(new.value for new in result._hidden) - Counter(old.value for old in kept)
+        for hidden in self._hidden:
+            if hidden.is_secret and hidden not in kept:
+                retyped[hidden.value] -= 1
+                if retyped[hidden.value] < 0:
+                    line = self.shown.count("\n", 0, hidden.start) + 1
+                    raise BadInput(
+                        f"Nothing was written: the secret that {hidden.mask} hides on line {line} "
+                        "would be lost.",
+                        hint=f"Send {hidden.mask} back exactly as you read it. To delete or "
+                        "replace the secret, set `dropSecrets` (--drop-secrets).",
+                    )
 
-def _join(pieces: list[tuple[str, bool]]) -> str:
+
+def _join(pieces: list[_Piece]) -> str:
     return "".join(piece for piece, _ in pieces)
 
 
@@ -172,12 +196,14 @@ class _Occurrence(NamedTuple):
     after: str
     paragraph: str
     heading: str
-    anchors: tuple[str, str]  # the nearest lines above and below that each text has just once
+    # A digest of the lines from the anchor above, a line that each text has just once, down to
+    # the next anchor or blank line. Whatever labels the mask is among them.
+    neighbours: int
 
 
 # From the most telling to the least. Only the first is trusted to pair lookalikes by their order.
 _CONTEXTS: tuple[Callable[[_Occurrence], Hashable], ...] = (
-    lambda seen: (seen.anchors, seen.before, seen.after),
+    lambda seen: (seen.heading, seen.neighbours, seen.before, seen.after),
     lambda seen: (seen.paragraph, seen.before, seen.after),
     lambda seen: (seen.heading, seen.before, seen.after),
     lambda seen: (seen.before, seen.after),
@@ -222,18 +248,20 @@ def _lines_met_once(text: str) -> set[str]:
 
 
 def _occurrences(text: str, anchors: set[str]) -> Iterator[_Occurrence]:
-    lines = [line for line in _LINE.finditer(text) if line[0].rstrip() in anchors]
-    starts = [line.start() for line in lines]
-    names = ["", *(line[0].rstrip() for line in lines), ""]
-    heading = ""
+    def chained(digest: int, line: str) -> int:
+        return hash((0 if line in anchors else digest, line))
+
+    heading, above = "", 0
     for block in _PARAGRAPH.finditer(text):
         paragraph = block[0].strip()
-        for line in _LINE.finditer(text, *block.span()):
-            above = bisect_right(starts, line.start())
+        lines = list(_LINE.finditer(text, *block.span()))
+        below = [*accumulate((line[0].rstrip() for line in reversed(lines)), chained, initial=0)]
+        for line in lines:
+            above = chained(above, line[0].rstrip())
+            neighbours = hash((above, below.pop()))
             for mask in MASK_PATTERN.finditer(text, *line.span()):
                 start, end = mask.span()
                 before = text[max(line.start(), start - _CONTEXT_CHARACTERS) : start]
                 after = text[end : min(line.end(), end + _CONTEXT_CHARACTERS)].rstrip()
-                around = names[above], names[above + 1]
-                yield _Occurrence(start, mask[0], before, after, paragraph, heading, around)
+                yield _Occurrence(start, mask[0], before, after, paragraph, heading, neighbours)
             heading = line[0] if line[0].startswith("#") else heading

@@ -1,5 +1,6 @@
 """Edits to the section under one heading, its subsections included."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,6 +12,11 @@ from fieldvault.pipeline.parse.markdown.outline import Outline
 from fieldvault.schemas.records import Section
 
 _PATHS_LISTED = 200
+_BLANK_LINES = re.compile(r"\n[ \t]*+\n")
+_MARGIN_LINE = re.compile(r"^\S.*", re.MULTILINE)
+_ITEM = re.compile(r"[ \t]*+(?:\d{1,9}(?=[.)])|(?=[-*+]))(.)[ \t](?![-* ]*+$)", re.MULTILINE)
+_ROW = re.compile(r" {0,3}\|")
+_DELIMITER_ROW = re.compile(r"^ {0,3}\|[ :]*+-[-|: ]*+$", re.MULTILINE)
 
 
 class _Extent(NamedTuple):
@@ -25,7 +31,10 @@ def append_edit(note: Markup, heading_path: Sequence[str], content: str) -> Edit
     _, start, end = _find(note, heading_path)
     last_written = max(note.written_span(start, end)[1], start) - 1
     place = note.text.find("\n", last_written) + 1 or len(note.text)
-    text = _set_apart(note, place, trimmed(content), before_heading=place == end < len(note.text))
+    content = trimmed(content)
+    text = _set_apart(note, place, content, before_heading=place == end < len(note.text))
+    if _continues(note.text[start:place], content):
+        text = text.replace("\n", "", 1)
     return _checked(note, Edit(place, place, text), end)
 
 
@@ -34,6 +43,17 @@ def replace_edit(note: Markup, heading_path: Sequence[str], content: str) -> Edi
     content = _without_own_heading(trimmed(content), section)
     text = _set_apart(note, start, content, before_heading=end < len(note.text))
     return _checked(note, Edit(start, end, text), end)
+
+
+def _continues(section: str, content: str) -> bool:
+    """Whether `content` adds rows to a table, or items to a tight list, that ends `section`."""
+    block = _BLANK_LINES.split(section.strip("\n"))[-1]
+    if _ROW.match(content):
+        ends_in_table = _ROW.match(block.rpartition("\n")[2]) and _DELIMITER_ROW.search(block)
+        return bool(ends_in_table) and not _DELIMITER_ROW.search(content)
+    last = _MARGIN_LINE.findall(block)[-1:]
+    item, last_item = _ITEM.match(content), last and _ITEM.match(last[0])
+    return bool(item and last_item and (item[1] == last_item[1] or content[0].isspace()))
 
 
 def _set_apart(note: Markup, place: int, content: str, before_heading: bool) -> str:

@@ -1,7 +1,7 @@
 """The five writes. Each checks everything, changes the files, and then has them indexed."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from contextlib import suppress
 from hashlib import sha256
 from typing import Any
 
@@ -11,8 +11,9 @@ from fieldvault.author.edit.masks import MaskedText
 from fieldvault.author.edit.reply import Written, publish
 from fieldvault.author.edit.sections import append_edit, replace_edit
 from fieldvault.author.edit.splice import splice
-from fieldvault.author.files.disk import Transaction, edit_lock
+from fieldvault.author.files.disk import Transaction
 from fieldvault.author.files.paths import NoteFolders, NotePath, NotesOnDisk, check_plain_names
+from fieldvault.author.files.swap import ChangedMeanwhile
 from fieldvault.author.links.relink import Move
 from fieldvault.author.links.stubs import stub_places
 from fieldvault.author.links.suggestions import suggested_links
@@ -28,6 +29,7 @@ from fieldvault.serve.snapshot.reader import Vault
 
 Reply = dict[str, Any]
 _SHORTEST_REVISION = 8
+_APPEND_RETRIES = 5
 
 
 def create(
@@ -61,9 +63,8 @@ def create(
     return _write(vault, place, lambda _: [Edit(0, 0, text)])
 
 
-def overwrite(
-    vault: Vault, note_id: str, content: str, revision: str | None, source: str | None
-) -> Reply:
+def overwrite(vault: Vault, content: str, **target: Any) -> Reply:
+    """Replace a note's body, and merge any front matter. `target` is as for `_edit`."""
     given = Markup(_accepted(vault.settings, content))
 
     def edits(note: Markup) -> list[Edit]:
@@ -81,78 +82,97 @@ def overwrite(
             body = f"{gap}{given.body}\n"
         return [*merge_edits(note, given), Edit(start, end, body)]
 
-    return _edit(vault, note_id, revision, source, edits)
+    return _edit(vault, edits, **target)
 
 
-def _edit_section(
-    edit: Callable[[Markup, Sequence[str], str], Edit],
-    vault: Vault,
-    note_id: str,
-    heading_path: Sequence[str],
-    content: str,
-    revision: str | None,
-    source: str | None,
-) -> Reply:
+def append(vault: Vault, heading_path: Sequence[str], content: str, **target: Any) -> Reply:
+    """Add text to a section. That suits any version of the note, so a clash is tried again."""
     text = _accepted(vault.settings, content)
-    return _edit(vault, note_id, revision, source, lambda note: [edit(note, heading_path, text)])
+
+    def edits(note: Markup) -> list[Edit]:
+        return [append_edit(note, heading_path, text)]
+
+    for _ in range(_APPEND_RETRIES):
+        with suppress(ChangedMeanwhile):
+            return _edit(vault, edits, **target)
+    return _edit(vault, edits, **target)
 
 
-append = partial(_edit_section, append_edit)
-replace = partial(_edit_section, replace_edit)
+def replace(vault: Vault, heading_path: Sequence[str], content: str, **target: Any) -> Reply:
+    """Replace all that is under a heading."""
+    text = _accepted(vault.settings, content)
+    return _edit(vault, lambda note: [replace_edit(note, heading_path, text)], **target)
 
 
 def move(
     vault: Vault, note_id: str, new_id: str, revision: str | None, source: str | None
 ) -> Reply:
+    """Rename a note and respell the links to it and from it."""
     places = NoteFolders(vault.settings)
     with build_lock(vault.store):
-        with edit_lock(), Transaction() as disk:
-            old = places.existing(note_id, source)
-            data = _read(vault.settings, old, revision)
-            new = places.vacant(new_id, old.source, leaving=old)
-            changes = {
-                place: change for place, *change in Move(NotesOnDisk(places), old, new).rewritten()
-            }
-            own_change = changes.pop(old, None)
-            # The note goes last, so that a move that was killed can be asked for again.
-            for place, change in changes.items():
-                disk.replace(places.writable(place).file, *change)
-            disk.rename(old.file, new.file)
-            if own_change:
-                disk.replace(new.file, *own_change)
-                data = own_change[1]
-        written = Written(new, data, _masked(vault.settings, new, data).shown)
-        return publish(vault, written) | {"updatedNotes": sorted(place.id for place in changes)}
+        with Transaction() as disk:
+            if _was_interrupted(disk, places, note_id, new_id):
+                new, updated = places.existing(new_id, source), []
+            else:
+                old = places.existing(note_id, source)
+                _read(vault.settings, old, revision)
+                new = places.vacant(new_id, old.source, leaving=old)
+                updated = _move(disk, places, old, new)
+        data = new.file.read_bytes()
+        reply = publish(vault, Written(new, data, _masked(vault.settings, new, data).shown))
+    reply["warnings"] += disk.warnings
+    return reply | {"updatedNotes": updated}
+
+
+def _move(disk: Transaction, places: NoteFolders, old: NotePath, new: NotePath) -> list[str]:
+    """Return the ids of the other notes that change."""
+    disk.rename(old.file, new.file)
+    updated = []
+    for place, before, after in Move(NotesOnDisk(places), old, new).rewritten():
+        disk.replace(new.file if place == old else places.writable(place).file, before, after)
+        updated += [place.id] if place != old else []
+    return sorted(updated)
+
+
+def _was_interrupted(disk: Transaction, places: NoteFolders, *ids: str) -> bool:
+    """Whether this very move was asked for before, and has just been finished."""
+    return any(
+        tuple(NotePath(source, f"{one.removesuffix('.md')}.md").file for one in ids)
+        in disk.finished_moves
+        for source in places.sources
+    )
 
 
 def _edit(
     vault: Vault,
+    edits: Callable[[Markup], list[Edit]],
     note_id: str,
     revision: str | None,
     source: str | None,
-    edits: Callable[[Markup], list[Edit]],
+    drop_secrets: bool = False,
 ) -> Reply:
     def place(places: NoteFolders) -> tuple[NotePath, bytes]:
         found = places.existing(note_id, source)
         return found, _read(vault.settings, found, revision)
 
-    return _write(vault, place, edits)
+    return _write(vault, place, edits, drop_secrets)
 
 
 def _write(
     vault: Vault,
     locate: Callable[[NoteFolders], tuple[NotePath, bytes | None]],
     edits: Callable[[Markup], list[Edit]],
+    drop_secrets: bool = False,
 ) -> Reply:
     """Apply `edits` to the masked note that `locate` finds (its bytes, or None if it is new)."""
     settings = vault.settings
     places = NoteFolders(settings)
     # Held throughout, so that no build sees half a write, and the next snapshot is this write's.
     with build_lock(vault.store):
-        with edit_lock(), Transaction() as disk:
+        with Transaction() as disk:
             place, before = locate(places)
             old = _masked(settings, place, before or b"")
-            real_edits, new = old.apply(edits(Markup(old.shown)))
+            real_edits, new = old.apply(edits(Markup(old.shown)), drop_secrets=drop_secrets)
             data = splice(before or b"", real_edits)
             _check_size(settings, len(data), "The note would be")
             note = Markup(new.shown)
@@ -165,6 +185,7 @@ def _write(
                 disk.create(stub.file, templates.stub(stub.id, place.id).encode())
         reply = publish(vault, Written(place, data, new.shown))
         suggestions = suggested_links(vault, place.path, note)
+    reply["warnings"] += disk.warnings
     if new.typed_masks > old.typed_masks:
         reply["warnings"].append(
             "A redaction mask was written as plain text: it hides no value of this note."

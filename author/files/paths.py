@@ -19,6 +19,7 @@ from fieldvault.pipeline.parse.markdown.front_matter import MAX_CHARACTERS
 from fieldvault.pipeline.sources.files import why_not_indexed
 from fieldvault.pipeline.sources.inputs import last_seen, scan_sources
 from fieldvault.pipeline.sources.roots import effective_sources
+from fieldvault.schemas.formats import MARKDOWN, format_of
 from fieldvault.schemas.links import link_key
 from fieldvault.schemas.settings import Settings, absolute
 from fieldvault.schemas.store import Source
@@ -45,6 +46,10 @@ class NotePath(NamedTuple):
     def file(self) -> Path:
         return Path(self.source.path, self.path)
 
+    @property
+    def is_markdown(self) -> bool:
+        return format_of(self.path) == MARKDOWN
+
 
 class NoteFolders:
     """The sources that can be written in."""
@@ -63,7 +68,7 @@ class NoteFolders:
         sources = self._named(source_name)
         stem, _, digest = note_id.rpartition("~")  # as readers tell apart two sources' notes
         found = _files_at(sources, f"{note_id}.md")
-        if not found and note_id.endswith(".md"):
+        if not found and format_of(note_id):
             found = _files_at(sources, note_id)
         if not found and stem and re.fullmatch("[0-9a-f]{8}", digest):
             twins = _files_at(sources, f"{stem}.md")
@@ -114,7 +119,13 @@ class NoteFolders:
         return named
 
     def writable(self, place: NotePath) -> NotePath:
+        """Return `place`, or say why a write there is refused."""
         root = Path(place.source.path)
+        if not place.is_markdown:
+            raise BadInput(
+                f"{place.path} is not written, because it is not Markdown.",
+                hint="Edit it in its own program, or make a Markdown note that links to it.",
+            )
         if reason := why_not_indexed(self.settings, place.source, place.path):
             raise BadInput(f"{place.id} is not written, because it would not be indexed: {reason}.")
         apart = {self.settings.store.root, *(Path(source.path) for source in self.sources)}
@@ -202,14 +213,17 @@ class NotesOnDisk:
         ]
 
     def read(self) -> Iterator[tuple[NotePath, bytes]]:
+        """Each Markdown note with its bytes. Other formats are linked to, but never written."""
         for place in self.places:
             with suppress(FileNotFoundError):  # deleted since the scan
-                yield place, place.file.read_bytes()
+                if place.is_markdown:
+                    yield place, place.file.read_bytes()
 
     @cached_property
     def aliases(self) -> dict[str, list[str]]:
         """The aliases of every note, by its path."""
-        return {place.path: _aliases(decode(data)) for place, data in self.read()}
+        stated = {place.path: _aliases(decode(data)) for place, data in self.read()}
+        return {place.path: stated.get(place.path, []) for place in self.places}
 
 
 def _aliases(text: str) -> list[str]:

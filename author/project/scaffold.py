@@ -58,7 +58,8 @@ def initialise(repository: Path, root: Path, project: str) -> Scaffold:
 def _ignore_cache(disk: Transaction, gitignore: Path) -> bool:
     file = absolute(gitignore)
     if not file.exists():
-        disk.create(file, b"")
+        disk.create(file, f"{_CACHE}/\n".encode())
+        return True
     data = file.read_bytes()
     text = decode(data)
     if any(line.strip().removeprefix("**/").rstrip("/") == _CACHE for line in text.split("\n")):

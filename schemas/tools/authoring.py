@@ -16,6 +16,9 @@ HEADING_PATH = Field(
     required=True,
 )
 CONTENT = Field("content", "string", "Markdown.", required=True)
+DROP_SECRETS = Field(
+    "dropSecrets", "boolean", "Delete the secrets whose masks are not sent back.", False
+)
 _WRITTEN = ("note", "createdStubs", "suggestedLinks", "searchable", "warnings")
 
 CREATE_NOTE = Tool(
@@ -41,7 +44,7 @@ WRITE = Tool(
     "vault_write",
     "Replace a note's body. Front matter in `content` is merged over the note's, and an empty"
     " value removes a key. Send masks such as {REDACTED} back as read: their values are kept.",
-    (ID, CONTENT, EXPECTED_REVISION, SOURCE),
+    (ID, CONTENT, EXPECTED_REVISION, SOURCE, DROP_SECRETS),
     _WRITTEN,
     "write",
 )
@@ -56,7 +59,7 @@ APPEND_SECTION = Tool(
 REPLACE_SECTION = Tool(
     "vault_replace_section",
     "Replace all that is under one heading of a note, subsections included. The heading stays.",
-    (ID, HEADING_PATH, CONTENT, EXPECTED_REVISION, SOURCE),
+    (ID, HEADING_PATH, CONTENT, EXPECTED_REVISION, SOURCE, DROP_SECRETS),
     _WRITTEN,
     "write",
 )

@@ -29,8 +29,10 @@ class Notebook(Workspace):
     def append(self, note_id, headings, content):
         return self.call("append_section", id=note_id, headingPath=headings, content=content)
 
-    def replace(self, note_id, headings, content):
-        return self.call("replace_section", id=note_id, headingPath=headings, content=content)
+    def replace(self, note_id, headings, content, **arguments):
+        return self.call(
+            "replace_section", id=note_id, headingPath=headings, content=content, **arguments
+        )
 
     def move(self, note_id, new_id):
         return self.call("move_note", id=note_id, newId=new_id)

@@ -36,18 +36,84 @@ def hosts(notebook):
         NOTE.replace("Intro.", "Edited."),
         NOTE.replace("---\n#", "title: Hosts\n---\n#"),
         NOTE.replace(A + B, B + A),
-        NOTE.replace(A, ""),
         NOTE.replace("## Alpha", "## First"),
         NOTE.replace(f"-u app -p{ALPHA} shop", f"-h db -u root -p{ALPHA} sales"),
         NOTE + "\nAfter the key.\n",
     ],
-    ids=["same", "other line", "new key", "swapped", "one removed", "renamed", "own line", "after"],
+    ids=["same", "other line", "new key", "swapped", "renamed", "own line", "after"],
 )
 def test_a_note_read_edited_and_written_back_keeps_its_secrets(hosts, wanted):
     reply = hosts.overwrite("hosts", shown(wanted))
     assert hosts.text("hosts.md") == wanted
     assert reply["note"]["content"] == shown(wanted)
     assert not any(secret in json.dumps(reply) for secret in (ALPHA, BETA, *KEY_LINES))
+
+
+@pytest.mark.parametrize(
+    "spelling", [r"\{REDACTED\}", "[REDACTED]", "{redacted}", "&#123;REDACTED}", "***", "N3w-pw!7"]
+)
+def test_a_mask_that_comes_back_in_another_spelling_never_replaces_the_secret(notebook, spelling):
+    text = f"# Db\n\npassword: {ALPHA}\n"
+    notebook.write("a.md", text)
+    with pytest.raises(BadInput, match="line 3 would be lost"):
+        notebook.overwrite("a", f"# Db\n\npassword: {spelling}\n")
+    with pytest.raises(BadInput, match="dropSecrets"):
+        notebook.replace("a", ["Db"], f"password: {spelling}")
+    assert notebook.text("a.md") == text
+
+
+@pytest.mark.parametrize(
+    "wanted",
+    [NOTE.replace(A, ""), NOTE.replace(B, ""), NOTE.replace(f"password: {BETA}", "password: none")],
+    ids=["its only copy", "one of two copies", "front matter"],
+)
+def test_a_secret_is_dropped_only_by_a_write_that_says_so(hosts, wanted):
+    content = shown(wanted)
+    with pytest.raises(BadInput, match="would be lost"):
+        hosts.overwrite("hosts", content)
+    assert hosts.text("hosts.md") == NOTE
+    hosts.overwrite("hosts", content, dropSecrets=True)
+    assert hosts.text("hosts.md") == wanted
+
+
+def test_the_command_line_drops_a_secret_with_its_flag(hosts, cli, monkeypatch):
+    monkeypatch.setenv("VAULT_DIR", str(hosts.notes))
+    (text := hosts.folder / "new.txt").write_text("Retired.")
+    command = ["replace", "hosts", "Hosts", "Alpha", "--file", text]
+    assert "--drop-secrets" in cli(*command, status=1).err
+    cli(*command, "--drop-secrets")
+    assert hosts.text("hosts.md") == NOTE.replace(A, "## Alpha\n\nRetired.\n\n")
+
+
+def test_a_secret_that_is_written_back_in_clear_is_not_dropped(hosts):
+    hosts.overwrite("hosts", NOTE.replace("Intro.", "Edited."))
+    assert hosts.text("hosts.md") == NOTE.replace("Intro.", "Edited.")
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        "## {name}\n\npassword: {value}\n",
+        "## {name}\nuser: root\npassword: {value}",
+        "{name}:\n  password: {value}",
+        "password: {value}\nuser: root\nhost: {name}\n",
+    ],
+)
+@pytest.mark.parametrize("divider", ["\n", "\nAnd the other one.\n"])
+def test_passwords_whose_labels_all_change_are_not_paired_by_their_order(record, divider):
+    def note(*names):
+        pairs = zip(names, (ALPHA, BETA), strict=True)
+        return divider.join(record.format(name=name, value=value) for name, value in pairs)
+
+    old = MaskedText(note("Prod", "Stage"), Detector())
+    with pytest.raises(BadInput, match="not clear"):
+        old.apply([Edit(0, len(old.shown), shown(note("Staging", "Production")))])
+
+
+def test_lookalikes_keep_their_values_when_the_text_around_them_stays():
+    text = f"# Db\n\npassword: {ALPHA}\npassword: {BETA}\n\npassword: {ALPHA}1\n"
+    old = MaskedText(text, Detector())
+    assert old.apply([Edit(0, len(old.shown), f"{old.shown}\nMore.")])[1].real == f"{text}\nMore."
 
 
 def test_a_section_comes_back_with_its_own_secret(hosts):
@@ -118,7 +184,10 @@ def test_lookalike_masks_never_trade_values_however_their_records_are_shuffled(r
     for chosen in (order for size in (1, 2, 3) for order in permutations(records, size)):
         wanted = gap.join(chosen)
         with suppress(BadInput):
-            assert note.apply([Edit(0, len(note.shown), shown(wanted))])[1].real == wanted
+            assert (
+                note.apply([Edit(0, len(note.shown), shown(wanted))], drop_secrets=True)[1].real
+                == wanted
+            )
             restored += 1
     assert restored == 15 if gap == "\n\n" else restored >= 1  # paragraphs tell records apart
 

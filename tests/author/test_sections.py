@@ -1,5 +1,6 @@
 import codecs
 import random
+from functools import partial
 
 import pytest
 
@@ -147,7 +148,7 @@ def test_a_section_edit_changes_no_byte_outside_its_section(notebook):
         stop = next((other for other in later if sections[other][1] <= level), len(sections))
         before, after = head + b"".join(pieces[:index]) + heading, b"".join(pieces[stop:])
         was = b"".join(pieces[index:stop])[len(heading) :]
-        edit = chance.choice([notebook.append, notebook.replace])
+        edit = chance.choice([notebook.append, partial(notebook.replace, dropSecrets=True)])
 
         edit("note", path, "Fresh 日本\nsecond line")
 
@@ -160,3 +161,25 @@ def test_a_section_edit_changes_no_byte_outside_its_section(notebook):
         if edit == notebook.append:
             remaining = iter(now)
             assert all(byte in remaining for byte in was)
+
+
+@pytest.mark.parametrize(
+    ("block", "content", "gap"),
+    [
+        ("| a | b |\n|---|---|\n| a | 1 |", "| b | 2 |", ""),
+        ("Team:\n- ann\n  - lead", "- cy", ""),
+        ("- ann", "  - lead", ""),
+        ("1. Stop", "2. Start", ""),
+        ("| a |\n|---|\n| 1 |", "| new |\n|---|\n| 2 |", "\n"),
+        ("- ann", "1. Stop", "\n"),
+        ("- ann", "- - -", "\n"),
+        ("- ann", "Text.", "\n"),
+        ("```\n- ann\n```", "- cy", "\n"),
+        ("Text.", "| b | 2 |", "\n"),
+    ],
+)
+@pytest.mark.parametrize("rest", ["", "\n", "\n\n# Next\n"])
+def test_a_row_joins_its_table_and_an_item_its_list(notebook, block, content, gap, rest):
+    notebook.write("a.md", f"# T\n\n{block}{rest}")
+    notebook.append("a", ["T"], content)
+    assert notebook.text("a.md") == f"# T\n\n{block}\n{gap}{content}\n{rest[1:]}"

@@ -12,7 +12,7 @@ import click
 from fieldvault.author.edit.fix import fix_notes
 from fieldvault.author.edit.reply import index_changes
 from fieldvault.author.files import git
-from fieldvault.author.files.disk import Transaction, edit_lock
+from fieldvault.author.files.disk import Transaction
 from fieldvault.author.files.paths import NoteFolders
 from fieldvault.author.project import templates
 from fieldvault.author.project.components import find_components
@@ -82,7 +82,7 @@ def add_command(
     folder = "" if path in (".", "./") else path.removeprefix("./").removesuffix("/")
     note_id = f"{folder}/{templates.slug(title)}" if folder else templates.slug(title)
     places = NoteFolders(session.settings)
-    with edit_lock(), Transaction() as disk:
+    with Transaction() as disk:
         file = places.vacant(note_id, places.source_for(note_id, source)).file
         disk.create(file, templates.skeleton(folder, title, note_type).encode(errors="replace"))
     say(f"Wrote {from_here(file)}")
