@@ -8,7 +8,7 @@ import apsw
 
 from fieldvault.pipeline.parse.tables import Tables
 from fieldvault.pipeline.sources.inputs import Input
-from fieldvault.schemas.links import link_name
+from fieldvault.schemas.links import link_name, link_names
 from fieldvault.schemas.parts import kinds_of
 from fieldvault.schemas.records import section_name
 from fieldvault.schemas.store import NOTES
@@ -52,7 +52,7 @@ def add_document(db: apsw.Connection, item: Input, document: Parsed) -> None:
     _insert(db, "texts", [(row, document["compressed"])])
     tags = sorted({tag.lower() for tag in document["tags"]})
     _insert(db, "document_tags", [(tag, row) for tag in tags])
-    names = sorted({link_name(name) for name in [item.path, *document["aliases"]]})
+    names = sorted(link_names(item.path, document["aliases"]))
     _insert(db, "document_names", [(name, row) for name in names])
     _insert(db, "document_techniques", [(name, row) for name in sorted({*document["techniques"]})])
     _insert(db, "sections", [_section(row, *pair) for pair in enumerate(document["sections"])])

@@ -23,8 +23,8 @@ _ASIDE = re.compile(
 )
 _PARAGRAPH_BREAK = re.compile(
     r"""\n[ \t>]*+(?: $ | (?=(?:[-*+•]|\d++[.)])[ ])
-    | (?: \| | `{3} | ~{3} | [-=_*]{3,}+[ ]*+$ | ===[!+]*+[ ]" | \[[^\]\n]++\]:[ ] | [\w-]++::[ ]
-        | </?[A-Z]\w*+(?=.*>[ ]*$) | `++[^`\n]++`++[ ]*+$ ).*+ )""",
+    | (?: \| | `{3} | ~{3} | [-=_*]{3,}+[ ]*+$ | ===[!+]*+[ ]" | /// | \[[^\]\n]++\]:[ ]
+        | [\w-]++::[ ] | </?[A-Z]\w*+(?=.*>[ ]*$) | `++[^`\n]++`++[ ]*+$ ).*+ )""",
     re.VERBOSE | re.MULTILINE,
 )
 # The marks of lists, quotations, callouts and MkDocs' admonitions, whose titles stay.

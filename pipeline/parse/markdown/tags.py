@@ -17,7 +17,8 @@ _HASHTAG = re.compile(
     rb"#(?:(?<![^\s,*]#)(?<!\]: #)|(?<=[Tt]ags:#)|(?<=\xe3\x80[\x80-\x82]#)|(?<=\xef\xbc\x8c#))"
     rb"([\w\x80-\xff][\w\x80-\xff/-]{0,%d}+)(?![\w\x80-\xff/=(-])" % (MAX_TAG_BYTES - 1)
 )
-_HACKMD = re.compile(rb"###### [Tt]ags: *+(`.*)")
+# Tags that may have spaces: HackMD's ###### tags: `on call`, and Logseq's #[[on call]].
+_SPELT_OUT = re.compile(rb"#(?:##### [Tt]ags: *+`.*|\[\[[^\[\]\n]++\]\])")
 _TAG_LINE = re.compile(rb"Tags?\**:")
 # `#ec2`, `#2fa` and `#facade` are words; `#f00`, `#ccc` and `#1e90ff` are colours.
 _COLOUR = re.compile(
@@ -32,9 +33,9 @@ _NOT_TOPICS = re.compile(r"todo|fixme|h[1-6]|.")
 def find_tags(fields: dict[str, Value], outline: Outline, mode: Mode) -> list[str]:
     """Return the tags, front matter first. Legacy mode has hashtags on the `Tags:` line alone."""
     tags = [tag for key in ("tags", "tag") for tag in _declared(fields.get(key))]
-    for line in _HACKMD.finditer(outline.data):
-        if not outline.in_code(line.start()):
-            tags += filter(str.strip, line[1].decode().split("`")[1::2])
+    for found in _SPELT_OUT.finditer(outline.data) if mode != "legacy" else ():
+        if not outline.in_code(found.start()):
+            tags += re.findall(r"(?:`|\[\[)([^`\[\]]{1,200})(?:`|\]\])", found[0].decode())
     listed = _tag_line(outline)
     for offset, tag in _hashtags(outline):
         if offset in listed or (mode != "legacy" and _is_topic(tag, mode)):

@@ -7,6 +7,8 @@ import pytest
 from fieldvault.core.markdown.dialects import CommonMark
 from fieldvault.schemas.tools import writeups
 from fieldvault.schemas.tools.find import FIND
+from fieldvault.serve.notes.links import backlinks
+from fieldvault.serve.notes.note import find_note
 from fieldvault.serve.notes.resolver import Resolver
 from fieldvault.serve.tools import toolsets
 
@@ -21,6 +23,7 @@ CONTAINERS = {
     "mdx, wide": f"<Tabs>\n    <TabItem>\n\n{indent(CONTENT, ' ' * 8)}    </TabItem>\n</Tabs>\n",
     "mdx, flat": f'<TabItem value="a">\n{CONTENT}</TabItem>\n',
     "hugo": f'{{{{< tab name="A" >}}}}\n\n{indent(CONTENT, "    ")}{{{{< /tab >}}}}\n',
+    "pymdown": f"/// tab | A\n{CONTENT}///\n",
     "docusaurus": f":::tip Mind\n{CONTENT}:::\n",
     "logseq": f"## Jobs\ncollapsed:: true\n\t- a\n\t\t- {indent(CONTENT, chr(9) * 2 + '  ')[4:]}",
     "obsidian": f"````ad-tip\n{CONTENT}````\n",
@@ -146,6 +149,7 @@ def test_a_title_is_plain_text(parse, heading):
     ("note", "tags"),
     [
         ("# A\n###### tags: `db` `on call`\ntext", ["db", "on call"]),
+        ("# A\n- #[[on call]] `#[[no]]`", ["on call"]),
         ("---\ntags: db ops\n---\n# A", ["db", "ops"]),
         ("---\ntags: on call, db\n---\n# A", ["on call", "db"]),
         ("---\ntags: [on call]\n---\n# A", ["on call"]),
@@ -199,3 +203,13 @@ def test_only_command_vaults_tools_call_an_ordinary_note_a_box(workspace):
     }
     assert [tag["writeup_count"] for tag in ask(writeups.LIST_TAGS)["results"]] == [2]
     assert len(ask(writeups.SEARCH_COMMANDS, tags=["box"])["results"]) == 2
+
+
+def test_backlinks_reach_a_page_by_its_folder_or_namespace(workspace):
+    workspace.write("a.md", "[x](g/) [[ops/backup]]")
+    workspace.write("g/index.md", "text")
+    workspace.write("pages/ops___backup.md", "text")
+    workspace.build()
+    snapshot = workspace.vault.snapshot()
+    for note_id in ("g/index", "pages/ops___backup"):
+        assert backlinks(snapshot, find_note(snapshot, note_id)) == ["a"]

@@ -11,11 +11,12 @@ _COMPONENTS = (
     rb"Tabs?|TabItem|Steps?|Accordion(?:Group)?|Admonition|Aside|Callout|Card(?:Group|Grid)?"
     rb"|CodeGroup|Details|Note|Tip|Info|Warning"
 )
-_SHORTCODES = rb"tabs?|tabpane|hint|note|notice|alert|callout|admonition|details|expand|steps?"
-# MkDocs, then MDX, Hugo, Jekyll or GitBook, and Docusaurus or Quarto.
+_SHORTCODES = rb"tab\w*|toggle|hint|note|notice|alert|callout|admonition|details|expand|steps?"
+# MkDocs, then MDX, Hugo, Jekyll or GitBook, Docusaurus or Quarto, and PyMdown's blocks.
 CONTAINER_LINE = rb"""(?: (?:!!!|\?\?\?\+?)[ ]?[a-zA-Z].* | ===[!+]*+[ ]++".*"
     | </?(?:%s)\b[^<>\n]*+(?<!/)> | \{\{[<%%][ ]*+/?(?:%s)\b[^{}\n]*+\}\}
-    | \{%%-?[ ]*+(?:end)?(?:%s)\b[^{}\n]*+\} | :{3,}+[ ]?(?:[{a-z].*)?
+    | \{%%-?[ ]*+(?:end)?(?:%s)\b[^{}\n]*+\}
+    | :{3,}+[ ]?(?:[{a-z].*)? | /{3,}+(?:[ ][a-z]++(?:[ ]\|.*)?)?
     )[ \t]*+(?=\n|\Z)""" % (_COMPONENTS, _SHORTCODES, _SHORTCODES)
 # The labels of fences that hold Markdown: Obsidian's Admonition plugin, and MyST.
 CONTAINER_LABEL = re.compile(
@@ -29,7 +30,8 @@ _INDENTED_RUN = re.compile(rb"(?:\n(?:\t.*+|(?=\n)))*+")
 _NEXT_MARGIN = re.compile(rb"(?:\n[ \t>]*+(?=\n))*+\n([ \t>]*+)")
 _KIND = re.compile(r"(?:\W*+(?:ad-|callout-)?)(\w[\w-]*+)")
 _TITLE = re.compile(
-    r"""(?:\b(?:title|label|name|header)=|(?<!=))"([^"=]*+)"|^(?::+\w+|`+\{\S+)[ \[]([^\]]+)"""
+    r"""(?:\b(?:title|label|name|header)=|(?<!=))"([^"=]*+)"|"""
+    r"""^(?::+\w+|/+ \w+ \||`+\{\S+)[ \[]([^\]]+)"""
 )
 
 
@@ -45,7 +47,7 @@ class Marker(NamedTuple):
 def marker(line: bytes, start: int) -> Marker:
     text = line.decode()
     kind, title = _KIND.match(text), _TITLE.search(text)
-    if not kind or kind[1].startswith("end") or "/" in kind[0]:
+    if not kind or kind[1].startswith("end") or "/" in kind[0].lstrip("/"):
         return Marker(start, start + len(line), "", "")
     name = "tab" if text.startswith("===") else kind[1].lower()
     return Marker(start, start + len(line), name, title[title.lastindex or 0] if title else "")

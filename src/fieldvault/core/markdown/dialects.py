@@ -14,7 +14,7 @@ from fieldvault.core.markdown import containers
 
 _LABEL = re.compile(r"(?:\s*\{(?:source)?code(?:-block|-cell)?\})?[^\w+#-]*+([\w+#-]+)")
 _OPENING = re.compile(
-    rb"""\n(?P<margin>[ \t>]*+(?:(?:[-*+]|\d{1,9}+[.)])[ ]++)?+)(?=[`~{<!?=:\#])(?:
+    rb"""\n(?P<margin>[ \t>]*+(?:(?:[-*+]|\d{1,9}+[.)])[ ]++)?+)(?=[`~{<!?=:/\#])(?:
       (?P<fence>`{3,}+(?!.*`)|~{3,}+)(?P<info>.*)
     | (?P<container>CONTAINER) | (?P<heading>HEADING)
     | \{(?:\{[<%]|%-?)[ ]*+highlight[ ]++(?P<language>[^{}\n]{1,200}+)\}\}?
