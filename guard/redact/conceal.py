@@ -37,16 +37,14 @@ class Concealer:
         return self.known.store.values if self.known else {}
 
     def find(self, text: str) -> list[Secret]:
-        """Return the secrets in order, storing none. Overlaps join, under the longest's name."""
-        stored = [Secret(*found) for found in self.known.find(text)] if self.known else []
-        if stored and "[vault:" in text:
-            stored = _outside_placeholders(text, stored)
+        """Return the stored and the detected secrets in order, and store none."""
+        stored = stored_secrets(self.known, text) if self.known else []
         detected = [
             Secret(found.start, found.end, found.rule.upper().replace("-", "_"), found.mask)
             for found in self._detector.find(text)
             if not found.is_flag
         ]
-        return _joined(stored + detected) if stored else detected
+        return joined(stored + detected) if stored else detected
 
     def replacements(self, secrets: Mapping[str, Secret]) -> dict[str, str]:
         """A placeholder for each value, stored first if it is new; failing that, a mask."""
@@ -73,7 +71,7 @@ class Concealer:
         aliases = {value: self.known.alias_of(value) for value in secrets}
         new = [value for value, alias in aliases.items() if not alias][:MAX_NEW_VALUES]
         if new:
-            bases = {value: _as_alias(secrets[value].name) for value in new}
+            bases = {value: as_alias(secrets[value].name) for value in new}
             try:
                 issued = self.known.store.admit(bases, self._context)
                 aliases.update({value: issued[value] for value in new})
@@ -82,28 +80,32 @@ class Concealer:
         return {value: alias for value, alias in aliases.items() if alias}
 
 
-def _as_alias(name: str) -> str:
+def as_alias(name: str) -> str:
     """Make a name fit for a placeholder: a user's rule or an old alias may be any text."""
     return "".join(c if c.isascii() and c.isalnum() else "_" for c in name) or "SECRET"
 
 
-def _outside_placeholders(text: str, secrets: list[Secret]) -> list[Secret]:
+def stored_secrets(known: KnownValues, text: str) -> list[Secret]:
+    """Find the stored values in `text`, other than inside a placeholder. They may overlap."""
+    if not (secrets := [Secret(*found) for found in known.find(text)]):
+        return []
     spans = [(0, 0), *(found.span() for found in PLACEHOLDER.finditer(text))]
     starts = [start for start, _ in spans]
     return [s for s in secrets if s.end > spans[bisect_right(starts, s.start) - 1][1]]
 
 
-def _joined(secrets: list[Secret]) -> list[Secret]:
-    joined: list[Secret] = []
+def joined(secrets: list[Secret]) -> list[Secret]:
+    """Put secrets in order, and make one of those that overlap, named for the longest."""
+    result: list[Secret] = []
     longest = 0
     for secret in sorted(secrets, key=lambda secret: secret.start):
         length = secret.end - secret.start
-        if not joined or secret.start >= joined[-1].end:
-            joined.append(secret)
+        if not result or secret.start >= result[-1].end:
+            result.append(secret)
             longest = length
             continue
-        last = joined[-1]
+        last = result[-1]
         named = secret if length > longest else last
-        joined[-1] = named._replace(start=last.start, end=max(last.end, secret.end))
+        result[-1] = named._replace(start=last.start, end=max(last.end, secret.end))
         longest = max(longest, length)
-    return joined
+    return result
