@@ -1,6 +1,5 @@
 """What to do about an event, whichever assistant sent it."""
 
-import json
 import re
 
 from fieldvault.assistants.programs import launcher_command
@@ -8,7 +7,7 @@ from fieldvault.core.errors import BadInput, VaultError
 from fieldvault.guard.hooks import write_back
 from fieldvault.guard.hooks.protocol import Adapter, Event, Outcome
 from fieldvault.guard.redact.conceal import Concealer
-from fieldvault.guard.redact.json_strings import JsonStrings
+from fieldvault.guard.redact.json_strings import JsonStrings, dumps
 from fieldvault.guard.redact.placeholders import PLACEHOLDER, listed
 from fieldvault.guard.shell.rewrite import Rewriter
 from fieldvault.guard.store.folder import Folder
@@ -76,7 +75,7 @@ def _after(event: Event, concealer: Concealer) -> Outcome:
 
 def _before(adapter: Adapter, event: Event, concealer: Concealer, folder: Folder) -> Outcome:
     if event.truncated:
-        if PLACEHOLDER.search(json.dumps(event.content)):
+        if PLACEHOLDER.search(dumps(event.content)):
             return Outcome(refusal="This call is too long for its placeholders to be resolved.")
         return Outcome()
     if event.kind == "write":
@@ -90,7 +89,7 @@ def _before(adapter: Adapter, event: Event, concealer: Concealer, folder: Folder
         if _stored(command, concealer) and not _POWERSHELL_RUN.search(command):
             run = f"& {launcher_command('vaultmcp')} run -- PROGRAM '[vault:ALIAS]'"
             return Outcome(refusal=f"PowerShell commands are not rewritten. Use: {run}")
-    elif event.kind == "mcp" and (aliases := _stored(json.dumps(event.arguments), concealer)):
+    elif event.kind == "mcp" and (aliases := _stored(dumps(event.arguments), concealer)):
         return Outcome(note=f"This tool gets {listed(aliases)} as text, and not the value.")
     return Outcome()
 

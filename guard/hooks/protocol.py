@@ -1,8 +1,9 @@
 """What the adapters and the policy say to each other."""
 
-import json
 from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple
+
+from fieldvault.guard.redact.json_strings import dumps
 
 Json = dict[str, Any]
 
@@ -78,4 +79,4 @@ def specific(event_name: str, **members: Any) -> Json:
 
 def as_text(result: Any) -> str:
     """Turn a result into a message, for assistants that take a replacement only as one."""
-    return result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
+    return result if isinstance(result, str) else dumps(result, ensure_ascii=False)

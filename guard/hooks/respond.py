@@ -12,7 +12,7 @@ from fieldvault.guard.hooks.adapters import adapter_for
 from fieldvault.guard.hooks.policy import decide
 from fieldvault.guard.hooks.protocol import Adapter, Event, Outcome
 from fieldvault.guard.redact.conceal import Concealer
-from fieldvault.guard.redact.json_strings import JsonStrings
+from fieldvault.guard.redact.json_strings import JsonStrings, dumps, loads
 from fieldvault.guard.redact.known_values import KnownValues
 from fieldvault.guard.store.folder import Folder
 from fieldvault.guard.store.keys import AGENT, Locked, find_key
@@ -51,7 +51,7 @@ def respond(data: bytes, assistant: str, store: KnownValues | Exception) -> byte
     if len(data) > MAX_EVENT_BYTES:
         return _unread(f"is over {MAX_EVENT_BYTES:,} bytes", fail_closed, is_event=True)
     try:
-        payload = json.loads(data.decode("utf-8-sig", "replace"))
+        payload = loads(data.decode("utf-8-sig", "replace"))
         adapter = adapter_for(payload, assistant)
         event = adapter.read(payload)
     except RecursionError:
@@ -63,7 +63,7 @@ def respond(data: bytes, assistant: str, store: KnownValues | Exception) -> byte
     concealer = Concealer(detector, known, event.tool or event.stage)
     outcome = _outcome(adapter, event, concealer, trouble, fail_closed)
     reply = adapter.reply(event, outcome)
-    return _packed(0, json.dumps(reply) if reply else adapter.silence, outcome.warning)
+    return _packed(0, dumps(reply) if reply else adapter.silence, outcome.warning)
 
 
 def _outcome(
@@ -100,7 +100,7 @@ def _closed(event: Event, error: Exception) -> Outcome:
     withheld = "[withheld by the secrets guard]"
     with suppress(RecursionError):
         result = JsonStrings(event.content)
-        result.replace_all(withheld)
+        result.replace_all(withheld, keys=event.kind == "mcp")  # others must keep their shape
         return Outcome(result=result.value, note=reason, warning=reason)
     return Outcome(result=withheld, note=reason, warning=reason)
 

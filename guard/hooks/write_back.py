@@ -5,7 +5,6 @@ list of aliases for the assistant, and expanding it would publish the secret.
 """
 
 import codecs
-import json
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -19,7 +18,7 @@ from fieldvault.core.text import decode
 from fieldvault.guard.detect import MASK_PATTERN
 from fieldvault.guard.hooks.protocol import Event
 from fieldvault.guard.redact.conceal import Concealer
-from fieldvault.guard.redact.json_strings import JsonStrings
+from fieldvault.guard.redact.json_strings import JsonStrings, dumps
 from fieldvault.guard.redact.placeholders import PLACEHOLDER, listed, resolved
 from fieldvault.guard.store.folder import Folder, read_record, write_record
 
@@ -77,7 +76,7 @@ def _covers_a_secret(written: str, stray: set[str], text: str, concealer: Concea
 
 def restore(event: Event, concealer: Concealer, folder: Folder) -> str:
     """Put the values back in the written files, and return a note on that for the model."""
-    aliases = PLACEHOLDER.findall(json.dumps(event.arguments))
+    aliases = PLACEHOLDER.findall(dumps(event.arguments))
     notes = []
     for path in _files(event) if aliases else ():
         record = _records(folder).get(str(path), {"aliases": [], "as_text": []})

@@ -4,11 +4,11 @@ Its documentation does not say that a rewrite works without `allow`, nor that `a
 user's approval in place. So we never send either.
 """
 
-import json
 from contextlib import suppress
 
 from fieldvault.guard.hooks import protocol
 from fieldvault.guard.hooks.protocol import Event, Json, Outcome, Stage, ToolKind
+from fieldvault.guard.redact.json_strings import loads
 
 _STAGES: dict[str, Stage] = {
     "preToolUse": "before",
@@ -32,7 +32,7 @@ def read(payload: Json) -> Event | None:
         tool, arguments = "Read" if stage == "read" else "Write", payload
     if stage == "after" and isinstance(content, str):
         with suppress(ValueError):
-            content = json.loads(content)
+            content = loads(content)
     cwd = payload.get("cwd") or next(iter(payload.get("workspace_roots") or []), "")
     event = protocol.tool_event(stage, tool, arguments, _KINDS, content, cwd)
     return event._replace(stage="shown") if stage == "after" and event.kind != "mcp" else event

@@ -285,3 +285,27 @@ def test_a_value_is_not_run_as_code_behind_a_wrapper_but_may_be_an_argument(vaul
 def test_cursors_shell_gate_is_answered_too(vault):
     reply = vault.hook({"hook_event_name": "beforeShellExecution", "command": f"echo {token()}"})
     assert (reply["permission"], "[vault:GITHUB_TOKEN]" in reply["agent_message"]) == ("deny", True)
+
+
+def test_a_secret_that_is_a_key_is_hidden_and_the_results_own_keys_stay(vault):
+    vault.store.set("WORD", "text")
+    vault.store.set("DB", WORDS)
+    given = {"text": [{token(): {WORDS: 1}, "a-b": 2}], "Set-Cookie": None, "X-Password": 3}
+    hidden = {**given, "text": [{"[vault:GITHUB_TOKEN]": {"[vault:DB]": 1}, "a-b": 2}]}
+    reply = hook(after("mcp__db__show", given), vault.known)
+    assert json.dumps(output(reply)["updatedToolOutput"]) == json.dumps(hidden)
+
+
+def test_two_keys_that_get_one_mask_both_keep_their_values():
+    reply = hook(after("mcp__db__show", {token(1): "a", token(2): "b"}), LOCKED)
+    assert list(output(reply)["updatedToolOutput"].values()) == ["a", "b"]
+    assert token(1) not in json.dumps(reply) and token(2) not in json.dumps(reply)
+
+
+@pytest.mark.parametrize(
+    "number", ["1e400", "-1E-400", "0.1000000000000000000001", "7" * 5000], ids=len
+)
+@pytest.mark.parametrize("assistant", ["claude", "codex"])
+def test_a_number_comes_back_as_it_was_written(vault, number, assistant):
+    event = json.dumps(after("mcp__db__show", ["N", token()])).replace('"N"', number)
+    assert f"[{number}, ".encode() in respond.respond(event.encode(), assistant, vault.known)
