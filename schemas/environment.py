@@ -36,6 +36,7 @@ VARIABLES = {
     "HF_HUB_CACHE": "The models' folder alone.",
     "CLAUDE_CONFIG_DIR": "Claude Code's settings folder.",
     "CLAUDE_PROJECT_DIR": "The project that Claude Code runs a hook for.",
+    "CLAUDE_ENV_FILE": "The script that Claude Code runs before each command; a hook adds to it.",
     "CODEX_HOME": "Codex's settings folder.",
     "GEMINI_CLI_HOME": "The folder that holds Gemini CLI's `.gemini`.",
     "GROK_HOME": "Grok Build's settings folder.",
@@ -48,7 +49,8 @@ VARIABLES = {
     "XDG_CONFIG_HOME": "Where settings are looked for.",
     "XDG_DATA_HOME": "Where the usual store and some shells' history are.",
     "XDG_STATE_HOME": "Where other shells' history is.",
-    "APPDATA": "Where PowerShell's history is.",
+    "APPDATA": "Where PowerShell's history and some assistants' settings are.",
+    "LOCALAPPDATA": "Where the packaged Claude Desktop keeps its settings.",
 }
 
 

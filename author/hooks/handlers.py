@@ -19,6 +19,7 @@ _STATE_LIFETIME_SECONDS = 7 * 24 * 3600
 _MAX_QUOTED = 200
 _PATHS_LISTED = 5
 _EDITING_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
+_SEARCH_PROGRAMS = ("grep", "egrep", "fgrep", "ugrep", "rg", "ag", "ack", "find", "fd", "bfs")
 _DENIAL = "Consult the project notes before starting a subagent"
 
 Event = dict[str, Any]
@@ -27,15 +28,32 @@ Event = dict[str, Any]
 def remind(event: Event) -> None:
     """On a session's first file search, point to the notes."""
     session = event.get("session_id")
-    if event.get("tool_name") not in ("Grep", "Glob") or not isinstance(session, str):
-        return
-    if session and _is_first_time(session):
-        sought = _quoted_input(event, "pattern", "query", "path")
+    sought = _sought(event)
+    if sought is not None and session and isinstance(session, str) and _is_first_time(session):
         _answer(
             additionalContext="This project keeps notes on its decisions, traps and runbooks. "
             "Before searching the files, try vault_semantic_search (by meaning) or vault_search "
             f"(by keyword){f' for `{sought}`' if sought else ''}."
         )
+
+
+def _sought(event: Event) -> str | None:
+    """Return what a tool call searches the files for, or None if it is no such search."""
+    if event.get("tool_name") in ("Grep", "Glob"):
+        return _quoted_input(event, "pattern", "query", "path")
+    command = as_object(event.get("tool_input")).get("command")
+    if event.get("tool_name") != "Bash" or not isinstance(command, str):
+        return None
+    from fieldvault.core.shell.programs import invocations
+
+    for *_, (word, name, arguments) in invocations(command):
+        operands = [each.strip("'\"") for each in arguments if not each.startswith("-")]
+        if name == "git" and operands[:1] == ["grep"]:
+            name, *operands = operands
+        is_filter = re.search(rf"(?<!\|)\|\s*{re.escape(word)}\s", command)  # as in `ps | grep`
+        if name in _SEARCH_PROGRAMS and not is_filter:
+            return _cleaned("".join(operands[-1:] if name == "find" else operands[:1]))
+    return None
 
 
 def gate_subagent(event: Event) -> None:
@@ -66,19 +84,19 @@ def gate_subagent(event: Event) -> None:
         )
 
 
-def report(event: Event) -> None:
+def report(event: Event) -> bool:
     """At the end of a session that changed several files and left the notes alone, say so."""
     edited: list[str] = []
     for name, given in tool_uses(open_transcript(event.get("transcript_path"))):
         tool = name.rpartition("__")[2]
         if tool.startswith("vault_"):
-            return
+            return False
         path = given.get("file_path") or given.get("notebook_path")
         if tool in _EDITING_TOOLS and isinstance(path, str):
             edited.append(path)
     paths = list(dict.fromkeys(reversed(edited)))
     if len(paths) < _number("CLAUDE_VAULT_GAP_THRESHOLD", default=3, most=100):
-        return
+        return False
     unlisted = len(paths) - _PATHS_LISTED
     print(
         f"This session edited {len(paths)} file{'s' * (len(paths) > 1)} without using the notes:",
@@ -89,9 +107,10 @@ def report(event: Event) -> None:
         sep="\n",
         file=sys.stderr,
     )
+    return True
 
 
-HOOKS: dict[str, Callable[[Event], None]] = {
+HOOKS: dict[str, Callable[[Event], bool | None]] = {
     "reminder": remind,
     "subagent": gate_subagent,
     "report": report,

@@ -19,6 +19,7 @@ SETTINGS_VARIABLES = ("HOME", "XDG_CONFIG_HOME", "VAULT_CONFIG")  # they locate 
 FIELDS = ("verb", "argument", "passphrase", "build", *SETTINGS_VARIABLES)
 MAX_EVENT_BYTES = 64_000_000
 REPLY_SECONDS = 25
+SET_TRAP, REDACT_OUTPUT = "claude-session", "claude-exit"  # the two hooks of `exit_trap`
 _LONGEST_ADDRESS = 100  # bytes; the limit is 104 on macOS and 108 on Linux
 
 
@@ -81,9 +82,23 @@ def receive(connection: _socket.socket) -> bytes:
     return b"".join(iter(lambda: connection.recv(1 << 18), b""))
 
 
+def get(alias: str) -> bytes | None:
+    """Return a value from the agent's socket or else its pipe, or None if neither gives it."""
+    value = ask(folder_path(), "get", alias)
+    if value is None:
+        from fieldvault.guard.agent.handoff import take
+
+        return take(folder_path(), alias)
+    return value
+
+
 def hook(assistant: str) -> int:
     """Answer the event on standard input, and give the exit status."""
     event = sys.stdin.buffer.read(MAX_EVENT_BYTES + 1)
+    if assistant in (SET_TRAP, REDACT_OUTPUT):
+        from fieldvault.guard.hooks import exit_trap
+
+        return exit_trap.install() if assistant == SET_TRAP else exit_trap.redact_output()
     reply = ask(folder_path(), "hook", assistant, event)
     if reply is None:
         from fieldvault.guard.hooks.respond import answer

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from typing import NamedTuple
 
+from fieldvault.guard.agent import handoff
 from fieldvault.guard.agent.client import PASSPHRASE_VARIABLE, SOCKET_NAME, ask, at_socket
 from fieldvault.guard.store.folder import Folder
 
@@ -54,6 +55,19 @@ def hold(folder: Folder, grant: Grant) -> None:
 def stop(folder: Folder) -> None:
     ask(str(folder.root), "stop")
     (folder.root / SOCKET_NAME).unlink(missing_ok=True)  # a killed agent leaves it behind
+    handoff.withdraw(str(folder.root))
+
+
+def is_blocked(folder: Folder) -> bool:
+    """Whether an agent seems to be there, and a sandbox forbids this process to reach it."""
+    if not (hasattr(socket, "AF_UNIX") and os.path.exists(folder.root / SOCKET_NAME)):
+        return False
+    try:
+        with socket.socket(socket.AF_UNIX) as connection:
+            at_socket(str(folder.root), connection)
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return False
 
 
 def _start(folder: Folder, grants: list[Grant]) -> None:

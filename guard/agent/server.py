@@ -9,9 +9,10 @@ import socket
 import sys
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
-from fieldvault.guard.agent import client
+from fieldvault.guard.agent import client, handoff
 from fieldvault.guard.agent.control import Grant
 from fieldvault.guard.hooks.respond import respond
 from fieldvault.guard.redact.known_values import KnownValues
@@ -28,6 +29,10 @@ class _Held:
         self.known = KnownValues(SecretStore(folder, grant.master), grant.passphrase)
         self.last_used = time.time()  # a monotonic clock would stop while a laptop sleeps
 
+    def value(self, alias: str, context: str) -> bytes:
+        self.known.store.refresh()
+        return self.known.store.get(alias, context).encode(errors="surrogateescape")
+
 
 class Agent:
     def __init__(self, folder: Folder, listener: socket.socket) -> None:
@@ -37,6 +42,7 @@ class Agent:
         self._identity = self._socket_file.stat()
         self._build = client.build()
         self._held: dict[str, _Held] = {}
+        self._offers = handoff.Offers(str(folder.root))
 
     def hold(self, grant: Grant) -> None:
         self._held[grant.passphrase] = _Held(self._folder, grant)
@@ -54,6 +60,7 @@ class Agent:
             self._forget_idle_keys()
         if self._is_reachable():
             self._socket_file.unlink()
+            handoff.withdraw(str(self._folder.root))
 
     def _is_reachable(self) -> bool:
         """Whether the socket is still ours: not deleted, nor taken by another agent."""
@@ -86,12 +93,21 @@ class Agent:
         held.last_used = time.time()
         held.known.store.refresh()
         if verb == "get":
-            return held.known.store.get(request["argument"]).encode(errors="surrogateescape")
+            return held.value(request["argument"], "cli")
+        if verb == "offer":
+            self._offer(held, request["argument"])
+            return b""
         for name in client.SETTINGS_VARIABLES:
             os.environ.pop(name, None)
             if request[name]:
                 os.environ[name] = request[name]
-        return respond(body, request["argument"], held.known) if verb == "hook" else None
+        offer = partial(self._offer, held)
+        return respond(body, request["argument"], held.known, offer) if verb == "hook" else None
+
+    def _offer(self, held: _Held, alias: str) -> None:
+        with suppress(OSError):  # a command outside a sandbox needs no pipe
+            if alias in held.known.store.values:
+                self._offers.offer(alias, partial(held.value, alias, "sandbox"))
 
 
 def main(root: str, descriptor: str) -> None:

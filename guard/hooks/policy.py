@@ -1,15 +1,15 @@
 """What to do about an event, whichever assistant sent it."""
 
-import re
+from contextlib import suppress
 
 from fieldvault.assistants.programs import launcher_command
-from fieldvault.core.errors import BadInput, VaultError
-from fieldvault.guard.hooks import write_back
+from fieldvault.core.errors import VaultError
+from fieldvault.core.text import decode
+from fieldvault.guard.hooks import commands, write_back
 from fieldvault.guard.hooks.protocol import Adapter, Event, Outcome
 from fieldvault.guard.redact.conceal import Concealer
 from fieldvault.guard.redact.json_strings import JsonStrings, dumps
 from fieldvault.guard.redact.placeholders import PLACEHOLDER, listed
-from fieldvault.guard.shell.rewrite import Rewriter
 from fieldvault.guard.store.folder import Folder
 
 _HOW_TO_USE = (
@@ -17,15 +17,17 @@ _HOW_TO_USE = (
     "when you write it back to the file it came from. It is not on disk, so an edit must not "
     "search for it: match the text beside it."
 )
-_UNLOCK = "Ask the user to run `vaultmcp unlock`."
-_POWERSHELL_RUN = re.compile(r"(?:vaultmcp|vault(?:\.exe)?['\"]? secret)(?:\.exe)?['\"]? run ")
+_PICTURES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"RIFF")
 
 
 def decide(adapter: Adapter, event: Event, concealer: Concealer, folder: Folder) -> Outcome:
+    """Find the secrets in an event, and say what the assistant should do about them."""
     if event.stage == "prompt":
         return _prompt(event, concealer)
     if event.stage == "read":
         return _read(event, concealer)
+    if event.stage == "sending":
+        return _sending(event, concealer)
     if event.stage == "before":
         return _before(adapter, event, concealer, folder)
     outcome = _after(event, concealer)
@@ -41,12 +43,31 @@ def decide(adapter: Adapter, event: Event, concealer: Concealer, folder: Folder)
 
 def _prompt(event: Event, concealer: Concealer) -> Outcome:
     if not JsonStrings(event.content).conceal(concealer):
-        return Outcome()
+        return _attachments(event, concealer)
     if concealer.masked:
         advice = "Store it with `vaultmcp set ALIAS`, and write [vault:ALIAS] in its place."
     else:
         advice = f"It is in the vault: write {listed(concealer.aliases)} in its place."
     return Outcome(refusal=f"This prompt holds a secret, so it was not sent. {advice}")
+
+
+def _attachments(event: Event, concealer: Concealer) -> Outcome:
+    for file in write_back.files(event):
+        with suppress(OSError), file.open("rb") as stream:  # what we cannot read, nor can it
+            data = stream.read(write_back.MAX_FILE_BYTES)
+            if not data.startswith(_PICTURES) and concealer.find(decode(data)):
+                return Outcome(
+                    refusal=f"{file} holds a secret, and `@` would attach it as it is, so this "
+                    "prompt was not sent. Name the file without `@`: it is then read redacted."
+                )
+    return Outcome()
+
+
+def _sending(event: Event, concealer: Concealer) -> Outcome:
+    if not JsonStrings(event.content).conceal(concealer):
+        return Outcome()
+    names = listed(concealer.aliases) or "a secret"
+    return Outcome(refusal=f"Fieldvault stopped here: a failed call's result holds {names}.")
 
 
 def _read(event: Event, concealer: Concealer) -> Outcome:
@@ -59,7 +80,8 @@ def _read(event: Event, concealer: Concealer) -> Outcome:
 def _after(event: Event, concealer: Concealer) -> Outcome:
     result = JsonStrings(event.content)
     if not result.conceal(concealer):
-        return Outcome()
+        was_redacted = event.stage == "shown" and event.kind == "shell"  # by the trap, or by `run`
+        return Outcome(note=_HOW_TO_USE if was_redacted and concealer.stored(result.text) else "")
     if event.stage == "after":
         masks = "Secrets that could not be stored are masked; do not write a mask to a file."
         return Outcome(result=result.value, note=masks if concealer.masked else _HOW_TO_USE)
@@ -69,7 +91,7 @@ def _after(event: Event, concealer: Concealer) -> Outcome:
             f"That result held {names}: do not repeat the value. Run such a command as "
             f"`{launcher_command('vaultmcp')} run -- COMMAND`, which hides secrets in its output."
         ),
-        warning=f"Fieldvault could not redact this result, and the model has seen {names}.",
+        warning=f"Fieldvault could not redact this result, which holds {names}.",
     )
 
 
@@ -80,46 +102,8 @@ def _before(adapter: Adapter, event: Event, concealer: Concealer, folder: Folder
         return Outcome()
     if event.kind == "write":
         return Outcome(refusal=write_back.prepare(event, concealer, folder))
-    command = event.arguments.get("command")
-    if event.kind in ("shell", "powershell") and isinstance(command, str):
-        if not concealer.known and folder.is_initialized() and PLACEHOLDER.search(command):
-            return Outcome(refusal=f"The vault is locked, so no alias resolves. {_UNLOCK}")
-        if event.kind == "shell":
-            return _shell(adapter, event, command, concealer)
-        if _stored(command, concealer) and not _POWERSHELL_RUN.search(command):
-            run = f"& {launcher_command('vaultmcp')} run -- PROGRAM '[vault:ALIAS]'"
-            return Outcome(refusal=f"PowerShell commands are not rewritten. Use: {run}")
-    elif event.kind == "mcp" and (aliases := _stored(dumps(event.arguments), concealer)):
+    if event.kind in ("shell", "powershell") and isinstance(event.arguments.get("command"), str):
+        return commands.check(adapter, event, concealer, folder)
+    if event.kind == "mcp" and (aliases := concealer.stored(dumps(event.arguments))):
         return Outcome(note=f"This tool gets {listed(aliases)} as text, and not the value.")
     return Outcome()
-
-
-def _stored(text: str, concealer: Concealer) -> list[str]:
-    return [alias for alias in PLACEHOLDER.findall(text) if alias in concealer.values]
-
-
-def _shell(adapter: Adapter, event: Event, command: str, concealer: Concealer) -> Outcome:
-    secrets = concealer.edits(command)
-    unknown = [alias for alias in PLACEHOLDER.findall(command) if alias not in concealer.values]
-    note = f"The vault has no {listed(unknown)}, which stays as text." if unknown else ""
-    try:
-        parsed = Rewriter(command, secrets, concealer.values)
-    except BadInput as error:
-        return Outcome(refusal=f"The command was not run: {error}")
-    if not parsed.needs_look_ups:
-        return Outcome(note=note)
-    if parsed.immovable:  # to send one back would put it in the assistant's logs
-        names = ", ".join(secret.text for secret in parsed.immovable)
-        return Outcome(
-            refusal=f"The shell would not read {names} as plain text here. Put it in single quotes."
-        )
-    if adapter.through_run:
-        script = parsed.with_placeholders()
-        rewritten = launcher_command("vaultmcp", "run", "--", "bash", "-c", script)
-    else:
-        rewritten = parsed.with_look_ups(lambda alias: launcher_command("vaultmcp", "get", alias))
-    if not adapter.rewrites:
-        return Outcome(refusal=f"Run this instead, which looks its secrets up:\n\n{rewritten}")
-    others = JsonStrings({**event.arguments, "command": ""})
-    others.conceal(concealer)
-    return Outcome(arguments={**others.value, "command": rewritten}, note=note)

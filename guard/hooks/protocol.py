@@ -1,9 +1,11 @@
 """What the adapters and the policy say to each other."""
 
+import os
 from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple
 
 from fieldvault.guard.redact.json_strings import dumps
+from fieldvault.guard.shell.rewrite import Rewriter
 
 Json = dict[str, Any]
 
@@ -12,9 +14,11 @@ Stage = Literal[
     "before",  # a tool is about to run
     "after",  # it has run, and its result can be replaced
     "shown",  # it has run, and the model gets its result whatever we say
+    "sending",  # results are about to go to the model, and only the whole turn can be stopped
     "read",  # a file is about to be shown, and can only be refused
 ]
 ToolKind = Literal["shell", "powershell", "write", "mcp", "other"]
+NATIVE_SHELL: ToolKind = "powershell" if os.name == "nt" else "shell"
 
 
 class Event(NamedTuple):
@@ -26,8 +30,9 @@ class Event(NamedTuple):
     arguments: Json
     content: Any = None  # the prompt, the result or the file's text
     cwd: str = ""
-    files: tuple[str, ...] = ()  # that the tool reads or writes
+    files: tuple[str, ...] = ()  # that the tool reads or writes, or that the prompt attaches
     truncated: bool = False  # the assistant cut the arguments short, so they cannot be sent back
+    payload: Mapping[str, Any] = {}  # as it came, for the adapter's own use
 
 
 class Outcome(NamedTuple):
@@ -38,6 +43,7 @@ class Outcome(NamedTuple):
     result: Any = None  # in place of the tool's own
     note: str = ""  # for the model
     warning: str = ""  # for the user
+    look_ups: tuple[str, ...] = ()  # the aliases that the command is about to ask for
 
 
 class Adapter(NamedTuple):
@@ -45,8 +51,8 @@ class Adapter(NamedTuple):
 
     read: Callable[[Json], Event | None]
     reply: Callable[[Event, Outcome], Json]
-    rewrites: bool = True  # can change a command without also approving it
-    through_run: bool = False  # commands with secrets go through `vaultmcp run`
+    rewrite: Callable[[Event, Rewriter], str]  # a command with its secrets looked up
+    edits_input: bool = True  # it lets us change a command without also approving it
     silence: str = ""  # what it wants to read when there is nothing to say
 
 

@@ -2,13 +2,14 @@
 
 import json
 import re
+from collections.abc import Callable
 from contextlib import suppress
 
 from fieldvault.core.errors import VaultError
 from fieldvault.guard.agent import control
-from fieldvault.guard.agent.client import MAX_EVENT_BYTES
+from fieldvault.guard.agent.client import MAX_EVENT_BYTES, ask
 from fieldvault.guard.detect import Detector, detector_for
-from fieldvault.guard.hooks.adapters import adapter_for
+from fieldvault.guard.hooks.adapters import ADAPTERS, caller
 from fieldvault.guard.hooks.policy import decide
 from fieldvault.guard.hooks.protocol import Adapter, Event, Outcome
 from fieldvault.guard.redact.conceal import Concealer
@@ -28,19 +29,28 @@ def answer(event: bytes, assistant: str) -> bytes:
         known = KnownValues.open(folder, key := find_key(folder, lenient=True))
     except (VaultError, OSError) as error:
         return respond(event, assistant, error)
-    reply = respond(event, assistant, known)
+    look_ups: list[str] = []
+    reply = respond(event, assistant, known, look_ups.append)
     if control.is_possible():
         # An agent of another build hands over its grant, with the time that `unlock` gave it.
         grant = control.held(folder, key.passphrase) if key.source == AGENT else None
         with suppress(VaultError, OSError):  # without an agent, calls are only slower
             control.hold(folder, grant or control.Grant(key.master, key.passphrase))
+        for alias in look_ups:
+            ask(str(folder.root), "offer", alias)
     return reply
 
 
-def respond(data: bytes, assistant: str, store: KnownValues | Exception) -> bytes:
+def respond(
+    data: bytes,
+    assistant: str,
+    store: KnownValues | Exception,
+    offer: Callable[[str], None] = lambda _: None,
+) -> bytes:
     """Return the exit status, standard output and standard error, with NUL between them.
 
-    `store` is the open store's values, or the reason why it is not open.
+    `store` is the open store's values, or the reason why it is not open. `offer` is called with
+    each alias that the event's command is about to look up.
     """
     known, trouble = (None, store) if isinstance(store, Exception) else (store, None)
     try:
@@ -52,7 +62,7 @@ def respond(data: bytes, assistant: str, store: KnownValues | Exception) -> byte
         return _unread(f"is over {MAX_EVENT_BYTES:,} bytes", fail_closed, is_event=True)
     try:
         payload = loads(data.decode("utf-8-sig", "replace"))
-        adapter = adapter_for(payload, assistant)
+        adapter = ADAPTERS[name := caller(payload, assistant)]
         event = adapter.read(payload)
     except RecursionError:
         return _unread("is nested too deeply", fail_closed, is_event=True)
@@ -60,8 +70,12 @@ def respond(data: bytes, assistant: str, store: KnownValues | Exception) -> byte
         return _unread("is not a hook's JSON", fail_closed, is_event=False)
     if event is None:
         return _packed(0, adapter.silence, "")
+    folder = known.store.folder if known else Folder.current()
+    folder.note_call(name)
     concealer = Concealer(detector, known, event.tool or event.stage)
-    outcome = _outcome(adapter, event, concealer, trouble, fail_closed)
+    outcome = _outcome(adapter, event, concealer, folder, trouble, fail_closed)
+    for alias in outcome.look_ups:
+        offer(alias)
     reply = adapter.reply(event, outcome)
     return _packed(0, dumps(reply) if reply else adapter.silence, outcome.warning)
 
@@ -70,10 +84,10 @@ def _outcome(
     adapter: Adapter,
     event: Event,
     concealer: Concealer,
+    folder: Folder,
     trouble: Exception | None,
     fail_closed: bool,
 ) -> Outcome:
-    folder = concealer.known.store.folder if concealer.known else Folder.current()
     try:
         outcome = decide(adapter, event, concealer, folder)
     except Exception as error:  # whatever it is, the user must hear that the guard was down
@@ -93,6 +107,8 @@ def _outcome(
 
 def _closed(event: Event, error: Exception) -> Outcome:
     reason = f"Fieldvault's secrets guard is set to fail closed, and it failed: {_cause(error)}"
+    if event.stage == "sending" and not event.content:
+        return Outcome()
     if event.stage == "shown":
         return Outcome(warning=reason)
     if event.stage != "after":

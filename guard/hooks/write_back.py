@@ -8,6 +8,7 @@ import codecs
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from zlib import crc32
@@ -20,7 +21,7 @@ from fieldvault.guard.hooks.protocol import Event
 from fieldvault.guard.redact.conceal import Concealer
 from fieldvault.guard.redact.json_strings import JsonStrings, dumps
 from fieldvault.guard.redact.placeholders import PLACEHOLDER, listed, resolved
-from fieldvault.guard.store.folder import Folder, read_record, write_record
+from fieldvault.guard.store.folder import Damaged, Folder, read_record, write_record
 
 MAX_FILE_BYTES = 20_000_000
 MAX_REMEMBERED_FILES = 1000
@@ -31,7 +32,7 @@ _LINE = re.compile(r"[^\r\n]+")
 
 def remember_read(event: Event, aliases: list[str], folder: Folder) -> None:
     """Record that these aliases were hidden when the event's files were read."""
-    for path in _files(event) if aliases else ():
+    for path in files(event) if aliases else ():
         known = _records(folder).get(str(path), {})
         _remember(folder, path, [*known.get("aliases", []), *aliases], known.get("as_text", []))
 
@@ -40,7 +41,7 @@ def prepare(event: Event, concealer: Concealer, folder: Folder) -> str:
     """Record the secrets that the files hold. Return a refusal if the write would destroy one."""
     written = JsonStrings(event.arguments).text
     aliases = set(PLACEHOLDER.findall(written))
-    for path in _files(event) if aliases or MASK_PATTERN.search(written) else ():
+    for path in files(event) if aliases or MASK_PATTERN.search(written) else ():
         text = decode(_content(path))
         values = concealer.values
         held = [a for a in aliases & values.keys() if values[a].replace("\r\n", "\n") in text]
@@ -78,7 +79,7 @@ def restore(event: Event, concealer: Concealer, folder: Folder) -> str:
     """Put the values back in the written files, and return a note on that for the model."""
     aliases = PLACEHOLDER.findall(dumps(event.arguments))
     notes = []
-    for path in _files(event) if aliases else ():
+    for path in files(event) if aliases else ():
         record = _records(folder).get(str(path), {"aliases": [], "as_text": []})
         if record["aliases"] and not concealer.known:
             raise VaultError(
@@ -121,11 +122,10 @@ def _line_key(line: str) -> int:
     return crc32(line.strip().encode(errors="replace"))
 
 
-def _files(event: Event) -> Iterator[Path]:
-    for name in event.files:
-        path = os.path.realpath(os.path.join(event.cwd, os.path.expanduser(name)))
-        if os.path.isfile(path):
-            yield Path(path)
+def files(event: Event) -> Iterator[Path]:
+    """Yield each regular file that the event names, once."""
+    paths = (os.path.join(event.cwd, os.path.expanduser(name)) for name in event.files)
+    yield from map(Path, dict.fromkeys(map(os.path.realpath, filter(os.path.isfile, paths))))
 
 
 def _content(path: Path) -> bytes:
@@ -135,8 +135,16 @@ def _content(path: Path) -> bytes:
 
 
 def _records(folder: Folder) -> dict[str, dict[str, Any]]:
-    files: dict[str, Any] = (read_record(folder.redacted_files, files=dict) or {}).get("files", {})
-    return files
+    """Read what each file held. Damage loses little, for `prepare` looks at the file again."""
+    with suppress(Damaged):
+        records = (read_record(folder.redacted_files, files=dict) or {}).get("files", {})
+        return {path: record for path, record in records.items() if _is_record(record)}
+    return {}
+
+
+def _is_record(record: Any) -> bool:
+    keys = ("aliases", "as_text")
+    return isinstance(record, dict) and all(isinstance(record.get(key), list) for key in keys)
 
 
 def _remember(folder: Folder, path: Path, aliases: Iterable[str], as_text: Iterable[int]) -> None:

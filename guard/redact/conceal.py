@@ -1,5 +1,6 @@
 """Putting placeholders in the place of secrets, whether stored already or newly detected."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -36,12 +37,16 @@ class Concealer:
     def values(self) -> Mapping[str, str]:
         return self.known.store.values if self.known else {}
 
+    def stored(self, text: str) -> list[str]:
+        """Return the alias of each placeholder in `text` that has a value."""
+        return [alias for alias in PLACEHOLDER.findall(text) if alias in self.values]
+
     def find(self, text: str) -> list[Secret]:
         """Return the stored and the detected secrets in order, and store none."""
         stored = stored_secrets(self.known, text) if self.known else []
         detected = [
             Secret(found.start, found.end, found.rule.upper().replace("-", "_"), found.mask)
-            for found in self._detector.find(text)
+            for found in self._detector.find(PLACEHOLDER.sub(_as_variable, text))
             if not found.is_flag
         ]
         return joined(stored + detected) if stored else detected
@@ -78,6 +83,11 @@ class Concealer:
             except (VaultError, OSError) as error:
                 self.failure = error
         return {value: alias for value, alias in aliases.items() if alias}
+
+
+def _as_variable(found: re.Match[str]) -> str:
+    """Respell a placeholder at its own length, or `-u [vault:A]` reads as a user and a password."""
+    return "${" + "X" * (len(found[0]) - 3) + "}"
 
 
 def as_alias(name: str) -> str:

@@ -10,13 +10,12 @@ from queue import Empty, Queue
 from typing import IO
 
 from fieldvault.guard.redact.conceal import Concealer
-from fieldvault.guard.redact.placeholders import PLACEHOLDER, resolved
-from fieldvault.guard.redact.stream import StreamRedactor
-from fieldvault.guard.shell.rewrite import Rewriter, script_index
+from fieldvault.guard.redact.placeholders import resolved
+from fieldvault.guard.redact.stream import JsonLinesRedactor, StreamRedactor
+from fieldvault.guard.shell.rewrite import VARIABLE, Rewriter, script_index
 
 QUIET_SECONDS = 0.25
 _READ_BYTES = 1 << 16
-_VARIABLE = "FIELDVAULT_SECRET_{}"
 
 _Chunks = Queue[tuple[int, bytes]]  # the stream's number, and no bytes at its end
 
@@ -24,21 +23,22 @@ _Chunks = Queue[tuple[int, bytes]]  # the stream's number, and no bytes at its e
 def resolve(
     arguments: Sequence[str], environment: Mapping[str, str], values: Mapping[str, str]
 ) -> tuple[list[str], dict[str, str]]:
-    """Put the values in the arguments and variables. A shell's script gets look-ups instead."""
+    """Put the values in the arguments and variables. A shell's script gets variables instead."""
     command = [resolved(argument, values) for argument in arguments]
     variables = {name: resolved(text, values) for name, text in environment.items()}
     if (index := script_index(arguments)) is not None:
-        for alias in values.keys() & PLACEHOLDER.findall(arguments[index]):
-            variables[_VARIABLE.format(alias)] = values[alias]
-        command[index] = Rewriter(arguments[index], [], values).with_look_ups(
-            lambda alias: f'printf %s "${_VARIABLE.format(alias)}"'
-        )
+        script = Rewriter(arguments[index], [], values)
+        variables |= {VARIABLE.format(alias): values[alias] for alias in script.aliases}
+        command[index] = script.with_variables()
     return command, variables
 
 
-def run(command: list[str], environment: dict[str, str], concealer: Concealer) -> int:
+def run(
+    command: list[str], environment: dict[str, str], concealer: Concealer, json_lines: bool = False
+) -> int:
     """Run `command`, relay its output redacted, and return its status as a shell would."""
     pipe = subprocess.PIPE
+    output = (JsonLinesRedactor if json_lines else StreamRedactor)(concealer)
     with subprocess.Popen(command, env=environment, stdout=pipe, stderr=pipe) as child:
         # The terminal sends an interrupt to the child as well, and its last words are wanted.
         signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -47,7 +47,7 @@ def run(command: list[str], environment: dict[str, str], concealer: Concealer) -
         for number, source in enumerate((child.stdout, child.stderr)):
             threading.Thread(target=_read, args=(source, number, chunks), daemon=True).start()
         try:
-            _relay(chunks, concealer)
+            _relay(chunks, dict(enumerate((output, StreamRedactor(concealer)))))
         except BaseException:
             child.terminate()
             raise
@@ -60,9 +60,8 @@ def _read(source: IO[bytes], number: int, chunks: _Chunks) -> None:
     chunks.put((number, b""))
 
 
-def _relay(chunks: _Chunks, concealer: Concealer) -> None:
+def _relay(chunks: _Chunks, redactors: dict[int, StreamRedactor]) -> None:
     sinks = (sys.stdout.buffer, sys.stderr.buffer)
-    redactors = {number: StreamRedactor(concealer) for number in range(len(sinks))}
     paused = True
     while redactors:
         try:

@@ -5,6 +5,7 @@ import re
 
 from fieldvault.core.edits import edited
 from fieldvault.guard.redact.conceal import Concealer
+from fieldvault.guard.redact.json_strings import JsonStrings, dumps, loads
 
 MAX_HELD = 256 * 1024  # characters; past this, the older half is let go
 _CONTEXT = 2000  # of what was already shown, since `password:` may come long before its value
@@ -66,3 +67,27 @@ class StreamRedactor:
         ready = text[start:end]
         self._shown, self._held = text[max(0, end - _CONTEXT) : end], text[end:]
         return edited(ready, self._concealer.edits(ready, secrets)).encode(errors="surrogateescape")
+
+
+class JsonLinesRedactor(StreamRedactor):
+    """Redacts the strings of one JSON value a line, as an MCP server writes, and keeps it JSON."""
+
+    def feed(self, data: bytes) -> bytes:
+        lines, end, self._held = (self._held + self._decoder.decode(data)).rpartition("\n")
+        return self._redacted(lines + end)
+
+    def pause(self) -> bytes:
+        return b""
+
+    def close(self) -> bytes:
+        return self._redacted(self._held + self._decoder.decode(b"", final=True))
+
+    def _redacted(self, text: str) -> bytes:
+        return "\n".join(map(self._line, text.split("\n"))).encode(errors="surrogateescape")
+
+    def _line(self, line: str) -> str:
+        try:
+            strings = JsonStrings(loads(line))
+        except (ValueError, RecursionError):
+            return edited(line, self._concealer.edits(line))
+        return dumps(strings.value) if strings.conceal(self._concealer) else line

@@ -6,6 +6,7 @@ the look-up must be quoted, and which characters would have been more than text 
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -21,6 +22,7 @@ _SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh"})
 _SCRIPT_FLAG = re.compile(r"-[a-z]*c[a-z]*")
 _MOST_PARSES = 20
 _MARKER = "zqFieldvault{}qz"
+VARIABLE = "vault_{}"  # holds an alias's value while the command runs
 _OUR_RUN = re.compile(r"(?:vaultmcp|(?:field)?vault secret) run\b")
 
 
@@ -50,9 +52,10 @@ class _Spot(NamedTuple):
 
     @property
     def keeps_placeholder(self) -> bool:
-        """Whether it needs no look-up, being in a comment or an argument of `run`."""
+        """Whether it needs no look-up, being in a comment, a dead branch or a call of `run`."""
         is_for_run = _OUR_RUN.match(" ".join(syntax.command_words(self.node)[0]))
-        return self.quoting is syntax.COMMENT or bool(is_for_run and not self.site.literal)
+        is_text = (is_for_run or syntax.never_runs(self.node)) and not self.site.literal
+        return self.quoting is syntax.COMMENT or bool(is_text)
 
 
 class Rewriter:
@@ -75,19 +78,55 @@ class Rewriter:
             self._check(spot)
         moved = {spot.site.start for spot in self._spots}
         self.immovable = [secret for secret in secrets if secret.start not in moved]
-        self.needs_look_ups = not all(spot.keeps_placeholder for spot in self._spots)
+        self.aliases = sorted({s.site.alias for s in self._spots if not s.keeps_placeholder})
 
     def with_placeholders(self) -> str:
         """Return the command for `run`, which makes the look-ups itself."""
         return edited(self._text, [s for s in self._secrets if s not in self.immovable])
 
     def with_look_ups(self, look_up: Callable[[str], str]) -> str:
-        """Return the command with `$(look_up(ALIAS))` for each secret, quoted for its place."""
-        edits = [self._substitution(spot, look_up) for spot in self._spots]
+        """Return the command after `$(look_up(ALIAS))` for each secret. If one fails, none runs."""
+        assignments = []
+        for alias in self.aliases:
+            value = self._values[alias]
+            lost_newlines = value[len(value.rstrip("\n")) :]  # a substitution drops them
+            ending = f"'{lost_newlines}'" if lost_newlines else ""
+            assignments.append(f"{VARIABLE.format(alias)}=$({look_up(alias)}){ending}")
+        # An allow rule for the program can still match after `&&`, but not after `exit`.
+        joint = " && " if assignments and self.is_one_program else " || exit; "
+        return joint.join([*assignments, self.with_variables()])
+
+    def with_variables(self) -> str:
+        """Return the command with each secret's `VARIABLE` in its place, and quoted for it."""
+        edits = [self._expansion(spot) for spot in self._spots]
         quoted = {s.node.id: s.node for s in self._spots if s.quoting is syntax.QUOTED_HEREDOC}
         for body in quoted.values():
             edits += self._unquoting(body)
         return syntax.as_text(edited(self._source, sorted(edits)))
+
+    @property
+    def is_one_program(self) -> bool:
+        """Whether the command is one program and its arguments, with no pipe or redirection."""
+        return [child.type for child in self._root.children] == ["command"]
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is only programs with literal arguments, in pipelines and lists."""
+        return syntax.is_plain(self._root)
+
+    def programs(self) -> list[str]:
+        """Return the text of each simple command in it, however deeply nested."""
+        return [" ".join(map(syntax.text_of, words)) for words in syntax.commands(self._root)]
+
+    def prefixes(self) -> list[str]:
+        """Return each simple command's words, up to the first that is a secret or not literal."""
+
+        def is_literal(word: Node) -> bool:
+            start, end = word.byte_range
+            return syntax.is_plain(word) and not any(start <= s.start < end for s in self._spots)
+
+        prefixes = (takewhile(is_literal, words) for words in syntax.commands(self._root))
+        return list(filter(None, dict.fromkeys(" ".join(map(syntax.text_of, p)) for p in prefixes)))
 
     def _sites(self) -> Iterator[_Site]:
         for found in PLACEHOLDER.finditer(self._text):
@@ -118,7 +157,7 @@ class Rewriter:
         if not sites:
             return
         root = syntax.parse(self._source)
-        self._parses = not root.has_error
+        self._root, self._parses = root, not root.has_error
         for site, (start, end) in zip(sites, spans, strict=True):
             node = root.descendant_for_byte_range(start, end) or root
             quoting = syntax.quoting_at(self._source, node, start) if self._parses else None
@@ -141,7 +180,7 @@ class Rewriter:
             where = "where it stands" if self._parses else "in a command that cannot be parsed"
             raise BadInput(
                 f"{name} cannot be resolved safely {where}.",
-                hint=f'Write "$(vaultmcp get {spot.site.alias})" yourself, quoted as it needs.',
+                hint=f"Begin with `NAME={name};` and use that variable, or simplify the command.",
             )
         words, position = syntax.command_words(spot.node)
         is_script = words[:1] == ["eval"] or script_index(words) == position
@@ -151,16 +190,14 @@ class Rewriter:
                 hint="Use `vaultmcp run -- bash -c SCRIPT`, which keeps it text.",
             )
 
-    def _substitution(self, spot: _Spot, look_up: Callable[[str], str]) -> Edit:
+    def _expansion(self, spot: _Spot) -> Edit:
         site, start, end, node, quoting = spot
         if spot.keeps_placeholder or quoting is None:
             return Edit(start, end, placeholder(site.alias))
-        printing = syntax.as_source(look_up(site.alias))
-        if syntax.reads_status_after(self._source, node, end):
-            printing = f"s=$?; {printing}; exit $s"
-        value = self._values[site.alias]
-        lost_newlines = value[len(value.rstrip("\n")) :]  # a substitution drops them
-        text = quoting.template % f"$({printing}){lost_newlines}"
+        name = VARIABLE.format(site.alias)
+        # Claude Code's allow rules read `$NAME`, and not `${NAME}`.
+        ends_name = quoting.template != "%s" or self._source[end : end + 1] in '" '
+        text = quoting.template % (f"${name}" if ends_name else f"${{{name}}}")
         if quoting is syntax.SINGLE:  # leave no empty quotes for the user to read past
             if start == node.start_byte + 1:
                 start, text = start - 1, text[1:]

@@ -15,7 +15,7 @@ from tree_sitter import Language, Node, Parser
 
 class Quoting(NamedTuple):
     inert: re.Pattern[str]  # text that means itself here
-    template: str  # `%s` is a substitution, whose result must be one piece of text
+    template: str  # `%s` is a variable's expansion, which must be one piece of text
 
 
 BARE = Quoting(re.compile(r"(?!#)[\w@%+=:,./^!#-]+"), '"%s"')
@@ -30,7 +30,10 @@ COMMENT = Quoting(re.compile(r"[^\n]+"), "")
 _OPEN_ESCAPE = re.compile(r"\\(?:x[0-9a-fA-F]?|[0-7]{1,2}|[uU][0-9a-fA-F]{0,7}|c)\Z")
 _PLAIN_DELIMITER = re.compile(r"\\?[\w.-]+|(['\"])[\w.-]+\1")
 _BARE_WORDS = ("word", "extglob_pattern", "regex")
-_COMMANDS = ("command", "declaration_command", "test_command", "redirected_statement")
+_PLAIN = {
+    *("program", "list", "pipeline", "command", "command_name", "&&", "||", ";", "|"),
+    *("word", "number", "raw_string", "string", "string_content", '"', "concatenation"),
+}
 
 
 def as_source(text: str) -> str:
@@ -98,12 +101,41 @@ def command_words(node: Node) -> tuple[list[str], int]:
     return [program_name(_source(name)), *map(_source, arguments)], position
 
 
-def reads_status_after(source: str, node: Node, end: int) -> bool:
-    """Whether a later word of the same command reads `$?`, which a substitution would set."""
-    own = next((a for a in _ancestors(node) if a.type in _COMMANDS), None)
-    if own and own.parent and own.parent.type == "redirected_statement":
-        own = own.parent
-    return bool(own and re.compile(r"\$\{?\?").search(source, end, own.end_byte))
+def commands(root: Node) -> Iterator[list[Node]]:
+    """Yield the words of each simple command under `root`, without assignments or redirections."""
+    for node in _descendants(root):
+        if node.type == "command" and (name := node.child_by_field_name("name")):
+            # After a redirection, the parser takes further arguments for more of its targets.
+            redirects = node.parent.children_by_field_name("redirect") if node.parent else []
+            later = [word for each in redirects for word in _words_after(each)]
+            yield [name, *node.children_by_field_name("argument"), *later]
+
+
+def _words_after(redirect: Node) -> list[Node]:
+    fields = redirect.children_by_field_name
+    return [*fields("destination")[1:], *fields("argument")]
+
+
+def is_plain(node: Node) -> bool:
+    """Whether `node` holds nothing but literal words, in commands, pipelines and lists."""
+    return all(each.type in _PLAIN for each in _descendants(node))
+
+
+def never_runs(node: Node) -> bool:
+    """Whether `node` is in the command after `true ||`."""
+    lists = (each for each in _ancestors(node) if each.type == "list")
+    return any([_source(child) for child in each.children[:2]] == ["true", "||"] for each in lists)
+
+
+def text_of(node: Node) -> str:
+    return as_text(_source(node))
+
+
+def _descendants(root: Node) -> Iterator[Node]:
+    pending = [root]
+    while pending:
+        yield (node := pending.pop())
+        pending += reversed(node.children)
 
 
 def delimiter(node: Node) -> Node:

@@ -68,6 +68,8 @@ def verify(folder: Folder) -> Audit:
             entries.append(entry)
         if fault is None and (entry is None or entry.chain != chain):
             cause = "does not follow from the one before" if entry else "is not an entry"
+            if entry and entry.chain == _LOST.last:
+                cause = f"was written while its anchor, {folder.anchor.name}, was lost"
             fault = f"line {number} {cause}"
         chain = _hash(line)
     anchor = _anchor(folder)

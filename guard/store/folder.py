@@ -1,20 +1,21 @@
 """The files of the secrets folder. The first three are also VaultMCP's, byte for byte."""
 
 import json
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from fieldvault.core.durable import locked, write_json
+from fieldvault.core.durable import locked, private_folder, write_json
 from fieldvault.core.errors import NewerFormat, VaultError
 from fieldvault.guard.agent.client import folder_path
 
 FORMAT = 1  # of every JSON file that we add
 LOCK_SECONDS = 20
+START_OVER = "Failing that, `vaultmcp repair --start-over` sets it aside for a new, empty store."
 
 
 class Damaged(VaultError):
-    """One of our JSON files is not as we wrote it."""
+    """A file of the folder is not as we wrote it."""
 
 
 class Folder(NamedTuple):
@@ -56,6 +57,23 @@ class Folder(NamedTuple):
         """The mark that `lock` leaves. While it exists, the keychain is not asked."""
         return self.root / "locked.json"
 
+    def damaged_store(self) -> Damaged:
+        return Damaged(
+            f"{self.values} does not open: wrong key or tampered store.",
+            hint=f"Nothing was changed. Restore it from a backup. {START_OVER}",
+        )
+
+    def note_call(self, assistant: str) -> None:
+        """Record that an assistant has just called our hook, if the folder can be written."""
+        with suppress(OSError):
+            (private_folder(self.root) / f"called-by-{assistant}").touch(mode=0o600)
+
+    def last_call(self, assistant: str) -> float | None:
+        """Return when an assistant last called our hook, or None if it never has."""
+        with suppress(OSError):
+            return (self.root / f"called-by-{assistant}").stat().st_mtime
+        return None
+
     def is_initialized(self) -> bool:
         return self.values.exists() or self.wrapped_key.exists()
 
@@ -74,7 +92,7 @@ def read_record(path: Path, **shape: type) -> dict[str, Any] | None:
         record = json.loads(path.read_bytes())
     except FileNotFoundError:
         return None
-    except ValueError:
+    except (ValueError, RecursionError):
         record = None
     if isinstance(record, dict) and isinstance(record.get("format"), int):
         if record["format"] > FORMAT:

@@ -6,6 +6,7 @@ from nacl.secret import Aead
 from nacl.utils import random
 
 KEY_BYTES = Aead.KEY_SIZE
+WRAPPED_KEY_BYTES = argon2id.SALTBYTES + Aead.NONCE_SIZE + KEY_BYTES + Aead.MACBYTES
 _PASSES = 3
 _MEMORY_BYTES = 64 * 1024 * 1024
 
@@ -34,7 +35,7 @@ def wrap_key(master: bytes, passphrase: str) -> bytes:
 
 def unwrap_key(wrapped: bytes, passphrase: str) -> bytes | None:
     salt, box = wrapped[: argon2id.SALTBYTES], wrapped[argon2id.SALTBYTES :]
-    return unseal(_derive(passphrase, salt), box) if box else None
+    return unseal(_derive(passphrase, salt), box) if len(wrapped) == WRAPPED_KEY_BYTES else None
 
 
 def _derive(passphrase: str, salt: bytes) -> bytes:

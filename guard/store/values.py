@@ -41,10 +41,7 @@ class SecretStore:
             values = json.loads(unseal(self._master, box) or b"") or {}
             if isinstance(values, dict) and all(isinstance(v, str) for v in values.values()):
                 return values
-        raise VaultError(
-            f"{self.folder.values} does not open: wrong key or tampered store.",
-            hint="Nothing was changed.",
-        )
+        raise self.folder.damaged_store()
 
     def _read_ledger(self) -> bool:
         """Load the ledger, or return False. Damage to it must not keep anyone from a value."""

@@ -190,7 +190,7 @@ def test_install_replaces_the_old_scripts_and_uninstall_leaves_the_rest(project,
     cli("hooks", "install")
     assert "Already" in cli("hooks", "install").out
     hooks = json.loads(file.read_text())["hooks"]
-    assert [group["matcher"] for group in hooks["PreToolUse"]] == ["Grep|Glob", "Agent|Task"]
+    assert [group["matcher"] for group in hooks["PreToolUse"]] == ["Grep|Glob|Bash", "Agent|Task"]
     assert list(hooks) == ["Stop", "PreToolUse", "SessionEnd"]
     listed = json.loads(cli("hooks", "status", "--json").out)
     assert [hook["outdated"] for hook in listed] == [False] * 3
@@ -202,3 +202,38 @@ def test_install_replaces_the_old_scripts_and_uninstall_leaves_the_rest(project,
 def test_a_hook_whose_input_is_closed_says_nothing(cli, monkeypatch):
     monkeypatch.setattr("sys.stdin", None)
     assert tuple(cli("hook", "report")) == ("", "")
+
+
+@pytest.mark.parametrize(
+    ("command", "sought"),
+    [
+        ("grep -rn 'cache key' src", "cache key"),
+        ("cd src && rg -i cache | head", "cache"),
+        ("git grep cache", "cache"),
+        ("find . -name '*.py'", "*.py"),
+        ("ps aux | grep node", None),
+        ("echo grep; git status", None),
+    ],
+)
+def test_the_reminder_speaks_at_a_search_through_the_shell(hook, command, sought):
+    answer = hook("reminder", tool_name="Bash", session_id="s", tool_input={"command": command})
+    assert f"for `{sought}`" in answer["additionalContext"] if sought else not answer
+
+
+@pytest.mark.parametrize(("files", "status"), [("ab", 0), ("abc", 1)])
+def test_the_installed_report_fails_when_it_speaks_so_that_it_is_shown(project, cli, files, status):
+    cli("hooks", "install", "report")
+    [installed] = installed_hooks(project)
+    transcript = project / "session.jsonl"
+    transcript.write_text("\n".join(json.dumps(use("Edit", file_path=name)) for name in files))
+    event = json.dumps({"transcript_path": str(transcript)}).encode()
+    done = subprocess.run(installed.command, shell=True, input=event, capture_output=True)
+    assert (done.returncode, bool(done.stderr), installed.unseen) == (status, bool(status), False)
+
+
+def test_hooks_that_an_earlier_release_wired_work_and_are_told_apart(project, cli):
+    cli("hooks", "install")
+    file = project / ".claude" / "settings.json"
+    file.write_text(file.read_text().replace("|Bash", "").replace(" --fail", ""))
+    states = [(hook.outdated, hook.unseen) for hook in installed_hooks(project)]
+    assert states == [(False, True), (False, False), (False, True)]

@@ -6,9 +6,10 @@ user's approval in place. So we never send either.
 
 from contextlib import suppress
 
-from fieldvault.guard.hooks import protocol
+from fieldvault.guard.hooks import commands, protocol
 from fieldvault.guard.hooks.protocol import Event, Json, Outcome, Stage, ToolKind
 from fieldvault.guard.redact.json_strings import loads
+from fieldvault.guard.shell.rewrite import Rewriter
 
 _STAGES: dict[str, Stage] = {
     "preToolUse": "before",
@@ -17,7 +18,7 @@ _STAGES: dict[str, Stage] = {
     "beforeReadFile": "read",
     "beforeSubmitPrompt": "prompt",
 }
-_KINDS: dict[str, ToolKind] = {"Shell": "shell", "Write": "write"}
+_KINDS: dict[str, ToolKind] = {"Shell": protocol.NATIVE_SHELL, "Write": "write"}
 
 
 def read(payload: Json) -> Event | None:
@@ -38,6 +39,10 @@ def read(payload: Json) -> Event | None:
     return event._replace(stage="shown") if stage == "after" and event.kind != "mcp" else event
 
 
+def rewrite(_: Event, rewriter: Rewriter) -> str:
+    return commands.shown_to_rules(rewriter.prefixes(), commands.through_run(rewriter))
+
+
 def reply(event: Event, outcome: Outcome) -> Json:
     to_user = outcome.refusal or outcome.warning
     if event.stage == "prompt":
@@ -52,4 +57,4 @@ def reply(event: Event, outcome: Outcome) -> Json:
     return protocol.present(updated_mcp_tool_output=outcome.result, additional_context=context)
 
 
-ADAPTER = protocol.Adapter(read, reply, rewrites=False, through_run=True, silence="{}")
+ADAPTER = protocol.Adapter(read, reply, rewrite, edits_input=False, silence="{}")

@@ -1,19 +1,23 @@
 """Gemini CLI: its shell tool refuses `$(...)`, so a command with secrets goes through `run`."""
 
-from fieldvault.guard.hooks import protocol
-from fieldvault.guard.hooks.protocol import Event, Json, Outcome, Stage, ToolKind
+import shlex
 
-STAGES: dict[str, Stage] = {"BeforeTool": "before", "AfterTool": "after", "BeforeAgent": "prompt"}
+from fieldvault.guard.hooks import commands, protocol
+from fieldvault.guard.hooks.protocol import Event, Json, Outcome, Stage, ToolKind
+from fieldvault.guard.shell.rewrite import Rewriter
+
+_STAGES: dict[str, Stage] = {"BeforeTool": "before", "AfterTool": "after", "BeforeAgent": "prompt"}
 _KINDS: dict[str, ToolKind] = {
-    "run_shell_command": "shell",
+    "run_shell_command": protocol.NATIVE_SHELL,
     "write_file": "write",
     "replace": "write",
 }
 _NOT_AN_ERROR = "the tool did run. This is its result, with its secrets replaced."
+_LONGEST_OUTPUT = 40_000  # characters of a command or an MCP tool that Gemini CLI shows by default
 
 
 def read(payload: Json) -> Event | None:
-    if not (stage := STAGES.get(payload.get("hook_event_name", ""))):
+    if not (stage := _STAGES.get(payload.get("hook_event_name", ""))):
         return None
     content = payload.get("prompt" if stage == "prompt" else "tool_response")
     if isinstance(content, dict):  # `returnDisplay` goes to the user alone
@@ -23,10 +27,16 @@ def read(payload: Json) -> Event | None:
     return protocol.tool_event(stage, tool, arguments, _KINDS, content, payload.get("cwd"))
 
 
+def rewrite(_: Event, rewriter: Rewriter) -> str:
+    """Show the policy a `bash -c`, whose script it judges as it would the model's own command."""
+    original = shlex.join(["bash", "-c", rewriter.with_placeholders()])
+    return commands.shown_to_rules([original], commands.through_run(rewriter))
+
+
 def reply(event: Event, outcome: Outcome) -> Json:
     reason = outcome.refusal
     if outcome.result is not None:  # it arrives as "Tool result blocked: REASON"
-        reason = f"{_NOT_AN_ERROR} {outcome.note}\n\n{protocol.as_text(outcome.result)}"
+        reason = f"{_NOT_AN_ERROR} {outcome.note}\n\n{_shortened(event, outcome.result)}"
     if reason:
         output = {}
     elif event.stage == "after":
@@ -41,4 +51,13 @@ def reply(event: Event, outcome: Outcome) -> Json:
     )
 
 
-ADAPTER = protocol.Adapter(read, reply, through_run=True)
+def _shortened(event: Event, result: object) -> str:
+    """Keep the start and the end of a long result, as Gemini CLI does unless a hook replaced it."""
+    text = protocol.as_text(result)
+    if (omitted := len(text) - _LONGEST_OUTPUT) <= 0 or event.kind in ("write", "other"):
+        return text
+    head = _LONGEST_OUTPUT // 5
+    return f"{text[:head]}\n\n... [{omitted:,} characters omitted] ...\n\n{text[head + omitted :]}"
+
+
+ADAPTER = protocol.Adapter(read, reply, rewrite)

@@ -3,9 +3,10 @@
 Early versions only observe prompts and results, and ignore what we answer to them.
 """
 
-from fieldvault.guard.hooks import protocol
+from fieldvault.guard.hooks import commands, protocol
 from fieldvault.guard.hooks.adapters import claude
 from fieldvault.guard.hooks.protocol import Event, Json, Outcome, Stage, ToolKind
+from fieldvault.guard.shell.rewrite import Rewriter
 
 _STAGES: dict[str, Stage] = {
     "pretooluse": "before",
@@ -14,6 +15,7 @@ _STAGES: dict[str, Stage] = {
 }
 _KINDS: dict[str, ToolKind] = {
     "run_terminal_command": "shell",
+    "monitor": "shell",
     "search_replace": "write",
     "write": "write",
 }
@@ -32,6 +34,10 @@ def read(payload: Json) -> Event | None:
     return event
 
 
+def rewrite(_: Event, rewriter: Rewriter) -> str:
+    return commands.shown_to_rules(rewriter.prefixes(), commands.with_look_ups(rewriter))
+
+
 def reply(event: Event, outcome: Outcome) -> Json:
     if outcome.refusal:
         decision = "block" if event.stage == "prompt" else "deny"
@@ -39,4 +45,4 @@ def reply(event: Event, outcome: Outcome) -> Json:
     return claude.reply(event._replace(stage="after") if event.stage == "shown" else event, outcome)
 
 
-ADAPTER = protocol.Adapter(read, reply)
+ADAPTER = protocol.Adapter(read, reply, rewrite)

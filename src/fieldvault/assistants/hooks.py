@@ -8,13 +8,19 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from fieldvault.assistants.editor import Json, read_settings, refusal, section
-from fieldvault.assistants.installer import Part
-from fieldvault.assistants.programs import command_line, launcher_command, locate, notes_program
+from fieldvault.assistants.programs import (
+    command_line,
+    launcher_command,
+    launcher_path,
+    locate,
+    notes_program,
+    quoted_program,
+)
 from fieldvault.assistants.table import Assistant, assistants, guardable
 from fieldvault.core.errors import BadInput
 
 NOTES_HOOKS = {  # the event, the matcher, and the npm package's script for it
-    "reminder": ("PreToolUse", "Grep|Glob", "vault-first-reminder.mjs"),
+    "reminder": ("PreToolUse", "Grep|Glob|Bash", "vault-first-reminder.mjs"),
     "subagent": ("PreToolUse", "Agent|Task", "vault-first-subagent.mjs"),
     "report": ("SessionEnd", None, "vault-gap-report.mjs"),
 }
@@ -31,6 +37,12 @@ _GUARD = re.compile(
 )
 
 
+class Handler(NamedTuple):
+    event: str
+    command: str
+    matcher: str | None
+
+
 @dataclass
 class HookSet:
     """The handlers in `file` whose commands match `ours`, and the `entries` to stand for them."""
@@ -42,10 +54,10 @@ class HookSet:
     entries: dict[str, list[Json]]  # by event
     required: Json = field(default_factory=dict)
 
-    def find(self, settings: Json) -> list[tuple[str, str]]:
-        """The event and the command of each, whether handlers sit in groups or not."""
+    def find(self, settings: Json) -> list[Handler]:
+        """Return our handlers, whether they sit in groups or not."""
         return [
-            (event, _command(handler))
+            Handler(event, _command(handler), entry.get("matcher"))
             for event, entries in section(self.file, settings, "hooks").items()
             for entry in (entries if isinstance(entries, list) else [])
             for handler in _handlers(entry) or [entry]
@@ -107,33 +119,40 @@ def _group(matcher: str | None, **handler: object) -> Json:
     return ({"matcher": matcher} if matcher else {}) | {"hooks": [{"type": "command", **handler}]}
 
 
-def guard_hooks(assistant: Assistant, project: Path | None, fail_closed: bool) -> list[Part]:
+def guard_hooks(assistant: Assistant, project: Path | None, fail_closed: bool) -> list[HookSet]:
     """The secrets guard for a project or, with None, for the user.
 
     It goes in the assistant's first file and out of its others, which would answer as well.
     """
     hooks, (file, *others) = assistant.hooks, assistant.hook_files(project)
     assert hooks
-    named = ["codex"] if assistant.name == "codex" else []  # its events look like Claude Code's
-    handler = {"command": launcher_command("vaultmcp", "hook", *named), **hooks.handler}
-    handler |= hooks.fail_closed if fail_closed else {}
-    matchers = dict.fromkeys(hooks.tool_events, ".*") | {hooks.prompt_event: None}
-    entries = {
-        event: [_group(matcher, **handler) if hooks.is_grouped else handler]
-        for event, matcher in matchers.items()
-    }
+    options = {**hooks.handler, **(hooks.fail_closed if fail_closed else {})}
+    names = dict.fromkeys((*hooks.tool_events, hooks.prompt_event), assistant.name)
+    entries: dict[str, list[Json]] = {}
+    for event, name in {**names, **hooks.other_events}.items():
+        handler = {"command": launcher_command("vaultmcp", "hook", name), **options}
+        matcher = ".*" if event in hooks.tool_events else None
+        entries[event] = [_group(matcher, **handler) if hooks.is_grouped else handler]
     return [
         HookSet(assistant, "secrets guard", file, _GUARD, entries, dict(hooks.required)),
         *(HookSet(assistant, "secrets guard", other, _GUARD, {}) for other in others),
     ]
 
 
+GuardState = Literal[
+    "ours",
+    "earlier",  # an earlier release's, which works and protects less
+    "stale",  # our program has moved
+    "old",  # VaultMCP's, or only some of ours
+    "unreadable",
+]
+
+
 class InstalledGuard(NamedTuple):
     assistant: Assistant
     file: Path
     is_global: bool
-    # `stale`: our program has moved. `old`: VaultMCP's hooks, or only some of ours.
-    state: Literal["ours", "stale", "old", "unreadable"]
+    state: GuardState
 
 
 def installed_guards(project: Path) -> Iterator[InstalledGuard]:
@@ -143,20 +162,24 @@ def installed_guards(project: Path) -> Iterator[InstalledGuard]:
             if scope and assistant.hook_files(scope) == assistant.hook_files(None):
                 continue
             parts = guard_hooks(assistant, scope, fail_closed=False)
-            parts[0].put(installed := dict[str, Any]())
-            wanted = dict(parts[0].find(installed))
             for part in parts:
-                guard = InstalledGuard(assistant, part.file, scope is None, "ours")
-                try:
-                    found = part.find(read_settings(part.file))
-                except (BadInput, OSError):
-                    yield guard._replace(state="unreadable")
-                    continue
-                if set(found) == wanted.items():
-                    yield guard
-                elif found:
-                    is_whole = dict(found).keys() == wanted.keys()
-                    yield guard._replace(state="stale" if is_whole else "old")
+                if state := _guard_state(part, parts[0].find({"hooks": parts[0].entries})):
+                    yield InstalledGuard(assistant, part.file, scope is None, state)
+
+
+def _guard_state(part: HookSet, wanted: list[Handler]) -> GuardState | None:
+    try:
+        found = part.find(read_settings(part.file))
+    except (BadInput, OSError):
+        return "unreadable"
+    if not found or {each[:2] for each in found} == {each[:2] for each in wanted}:
+        return "ours" if found else None
+    hooks = part.assistant.hooks
+    assert hooks
+    if not {each.event for each in found} >= {*hooks.tool_events, hooks.prompt_event}:
+        return "old"
+    programs = {_program(each.command) for each in found}
+    return "earlier" if programs == {launcher_path("vaultmcp")} else "stale"
 
 
 def notes_hooks(scope: str, project: Path, names: Iterable[str] = NOTES_HOOKS) -> HookSet:
@@ -166,7 +189,8 @@ def notes_hooks(scope: str, project: Path, names: Iterable[str] = NOTES_HOOKS) -
     entries: dict[str, list[Json]] = {}
     for name in names:
         event, matcher, _ = NOTES_HOOKS[name]
-        command = shlex.join([notes_program(), "hook", name])
+        command = f"{quoted_program(notes_program())} hook {name}"
+        command += " --fail" * (event == "SessionEnd")  # or Claude Code would not show its report
         group = _group(matcher, command=command, timeout=_NOTES_SECONDS)
         entries.setdefault(event, []).append(group)
     return HookSet(claude, "notes hooks", file, _NOTES, entries)
@@ -178,21 +202,24 @@ class InstalledHook(NamedTuple):
     command: str
     outdated: bool  # it runs the npm package's script, or a program that is gone
     scope: str
+    unseen: bool  # an earlier release wired it so that today's Claude Code never shows it
 
 
 def installed_hooks(project: Path) -> Iterator[InstalledHook]:
     """The notes hooks of every scope. Raises BadInput for a file that does not parse."""
     scopes = {notes_hooks(scope, project, ()).file: scope for scope in SCOPES}
     for file, scope in scopes.items():
-        for _, command in notes_hooks(scope, project, ()).find(read_settings(file)):
+        for event, command, matcher in notes_hooks(scope, project, ()).find(read_settings(file)):
             if found := _NOTES.search(command):
                 name = found["name"] or _SCRIPTS[found["script"]]
-                is_outdated = bool(found["script"]) or not _starts_a_program(command)
-                yield InstalledHook(file, name, command, is_outdated, scope)
+                is_outdated = bool(found["script"]) or not locate(_program(command))
+                is_silent = event == "SessionEnd" and "--fail" not in command
+                is_unseen = is_silent or matcher == "Grep|Glob"
+                yield InstalledHook(file, name, command, is_outdated, scope, is_unseen)
 
 
-def _starts_a_program(command: str) -> bool:
+def _program(command: str) -> str:
     try:
-        return bool(locate(shlex.split(command)[0]))
+        return shlex.split(command)[0]
     except ValueError:  # an unclosed quote
-        return False
+        return ""

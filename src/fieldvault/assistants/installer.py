@@ -6,7 +6,7 @@ apply(parts)               # a second time, every action is `unchanged`
 apply(parts, remove=True)
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol
@@ -56,7 +56,7 @@ def apply(parts: Iterable[Part], *, remove: bool = False) -> list[Change]:
     return [_change(part, remove, write=True) for part in parts]
 
 
-def apply_all(parts: list[Part], *, remove: bool = False) -> list[Change]:
+def apply_all(parts: Sequence[Part], *, remove: bool = False) -> list[Change]:
     """`apply`, but raise the first refusal, and if it can be foreseen, before any write."""
     for step in (plan, apply):
         for change in (changes := step(parts, remove=remove)):

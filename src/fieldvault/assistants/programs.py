@@ -1,6 +1,7 @@
 """How an assistant's settings name our programs."""
 
 import os
+import re
 import shlex
 import shutil
 import sys
@@ -24,8 +25,23 @@ def launcher_path(name: str) -> str:
 
 
 def launcher_command(name: str, *arguments: str) -> str:
-    """A line for a POSIX shell that starts one of our programs."""
-    return shlex.join([launcher_path(name), *arguments])
+    """A line for a shell that starts one of our programs."""
+    return " ".join([quoted_program(launcher_path(name)), *map(shlex.quote, arguments)])
+
+
+def quoted_program(path: str) -> str:
+    """Quote a program's path so that a POSIX shell and PowerShell both run it.
+
+    PowerShell takes a line that begins with a quote for a string, and the hook then fails open. So
+    only the folders that need it are quoted, as in `C:/"Program Files"/vaultmcp.exe`.
+    """
+
+    def quoted(part: re.Match[str]) -> str:
+        if part["active"]:
+            return f"'{part[0]}'"
+        return part[0] if re.fullmatch(r"[\w.:+-]+", part[0]) else f'"{part[0]}"'
+
+    return re.sub(r"""(?P<active>[$`\\"“”„]+)|[^/$`\\"“”„]+""", quoted, path)
 
 
 def notes_program() -> str:

@@ -22,6 +22,10 @@ class Hooks(NamedTuple):
     fail_closed: Mapping[str, Any] = {}  # added to the handler, so that its crash blocks the call
     is_grouped: bool = True  # handlers sit in groups with a matcher, as Claude Code's do
     required: Mapping[str, Any] = {}  # settings without which it ignores the file
+    other_events: Mapping[str, str] = {}  # each with its argument for `vaultmcp hook`
+    off_switch: tuple[str, str, bool] | None = None  # a file, a dotted key, and the value
+    approval: str = ""  # what the user must do before it runs a new hook
+    unprotected: str = ""  # what reaches its model all the same
 
 
 class Servers(NamedTuple):
@@ -48,10 +52,18 @@ class Assistant(NamedTuple):
         has_file = self.servers is not None and os.path.exists(self.servers.file)
         return on_path or has_file or os.path.isdir(self.folder)
 
+    def settings_folder(self, project: Path | None) -> Path:
+        """Its folder in a project or, with None, the user's own."""
+        return project / f".{self.name}" if project else self.folder
+
     def hook_files(self, project: Path | None) -> list[Path]:
-        """The files that it reads hooks from: a project's or, with None, the user's own."""
-        folder = project / f".{self.name}" if project else self.folder
+        folder = self.settings_folder(project)
         return [folder / name for name in self.hooks.files] if self.hooks else []
+
+    def transcript_folders(self) -> list[Path]:
+        """The folders that hold its transcripts, of those that exist."""
+        folders = (self.folder / pattern.partition("/")[0] for pattern in self.transcripts)
+        return list(filter(os.path.isdir, folders))
 
     def transcript_files(self) -> list[Path]:
         return sorted({file for pattern in self.transcripts for file in self.folder.glob(pattern)})
@@ -63,7 +75,7 @@ def assistants() -> dict[str, Assistant]:
     claude = _moved("CLAUDE_CONFIG_DIR", home / ".claude")
     codex = _moved("CODEX_HOME", home / ".codex")
     gemini = _moved("GEMINI_CLI_HOME", home) / ".gemini"
-    desktop, code = _application_data() / "Claude", _application_data() / "Code" / "User"
+    desktop, code = _claude_desktop(), _application_data() / "Code" / "User"
     cursor, windsurf = home / ".cursor", home / ".codeium" / "windsurf"
     rows = (
         Assistant(
@@ -76,6 +88,9 @@ def assistants() -> dict[str, Assistant]:
                 ("settings.json", "settings.local.json"),
                 ("PreToolUse", "PostToolUse", "PostToolUseFailure"),
                 fail_closed={"onFailure": "block"},
+                other_events={"PostToolBatch": "claude", "SessionStart": "claude-session"},
+                off_switch=("settings*.json", "disableAllHooks", True),
+                unprotected="its notice that a file which it edited has changed on disk",
             ),
             ("projects/**/*.jsonl",),
             alias="claude-code",
@@ -99,6 +114,7 @@ def assistants() -> dict[str, Assistant]:
                 fail_closed={"failClosed": True},
                 is_grouped=False,
                 required={"version": 1},
+                unprotected="search results, MCP errors, and the output of commands outside `run`",
             ),
         ),
         Assistant("vscode", "VS Code", code, "code", Servers(code / "mcp.json", "servers", True)),
@@ -108,7 +124,11 @@ def assistants() -> dict[str, Assistant]:
             codex,
             "codex",
             Servers(codex / "config.toml", "mcp_servers"),
-            Hooks(),
+            Hooks(
+                off_switch=("config.toml", "features.hooks", False),
+                approval="Codex skips a new or changed hook until you trust it in /hooks.",
+                unprotected="MCP errors, and the output of a command that is still running",
+            ),
             ("sessions/**/rollout-*.jsonl", "archived_sessions/**/rollout-*.jsonl"),
         ),
         Assistant(
@@ -122,6 +142,8 @@ def assistants() -> dict[str, Assistant]:
                 ("BeforeTool", "AfterTool"),
                 "BeforeAgent",
                 handler={"timeout": 1000 * HOOK_SECONDS},
+                off_switch=("settings.json", "hooksConfig.enabled", False),
+                approval="Gemini CLI runs a project's hooks only in a folder that you trust.",
             ),
             ("tmp/*/chats/**/*.json*",),
         ),
@@ -133,7 +155,11 @@ def assistants() -> dict[str, Assistant]:
             "Grok Build",
             _moved("GROK_HOME", home / ".grok"),
             "grok",
-            hooks=Hooks(("hooks/fieldvault.json",)),
+            hooks=Hooks(
+                ("hooks/fieldvault.json",),
+                approval="Grok Build skips a project's hooks until you run /hooks-trust.",
+                unprotected="prompts and results, which its hooks can only observe",
+            ),
         ),
     )
     return {row.name: row for row in rows}
@@ -151,6 +177,13 @@ def guardable() -> dict[str, Assistant]:
 
 def _moved(name: str, default: Path) -> Path:
     return Path(variable(name) or default).absolute()
+
+
+def _claude_desktop() -> Path:
+    """Windows gives the packaged (MSIX) build a private copy of the usual folder."""
+    packages = _moved("LOCALAPPDATA", Path.home() / "AppData" / "Local") / "Packages"
+    copies = packages.glob("Claude_*/LocalCache/Roaming/Claude") if sys.platform == "win32" else ()
+    return min(copies, default=_application_data() / "Claude")
 
 
 def _application_data() -> Path:

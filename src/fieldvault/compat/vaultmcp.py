@@ -22,7 +22,7 @@ def run(program: str, arguments: list[str]) -> int:
         case ["hook", assistant] if not assistant.startswith("-"):
             return client.hook(assistant)
         case ["get", alias] if not sys.stdout.isatty():
-            if (value := client.ask(client.folder_path(), "get", alias)) is not None:
+            if (value := client.get(alias)) is not None:
                 sys.stdout.buffer.write(value)
                 return 0
     from fieldvault.cli import runner

@@ -152,3 +152,47 @@ def test_grok_edits_are_restored(vault, file):
     arguments = {"file_path": str(file), "new_string": "B=[vault:DB]"}
     names = ("pre_tool_use", "post_tool_use")
     assert_restores(vault, file, *[grok(e, "search_replace", toolInput=arguments) for e in names])
+
+
+def test_a_named_hook_answers_as_its_assistant_whatever_the_event_carries(vault):
+    event = after("Bash", WORDS) | {"turn_id": "1", "model": "m"}
+    assert vault.hook(event, "claude")["hookSpecificOutput"]["updatedToolOutput"] == "[vault:DB]"
+    assert vault.hook(after("Bash", WORDS), "codex")["reason"] == "[vault:DB]"
+
+
+def test_cursor_and_grok_are_still_answered_through_the_hooks_of_claude_code(vault):
+    assert vault.hook(cursor("beforeSubmitPrompt", prompt=WORDS), "claude")["continue"] is False
+    assert vault.hook(grok("user_prompt_submit", prompt=WORDS), "claude")["decision"] == "block"
+    assert vault.folder.last_call("claude") is None
+
+
+def test_the_programs_of_a_wrapped_command_stay_in_view_and_run_once(vault, project):
+    command = "touch [vault:DB] && echo once >> log"
+    codex = vault.hook(before("Bash", command=command), "codex")["hookSpecificOutput"]
+    advised = codex["permissionDecisionReason"].partition("\n\n")[2]
+    assert advised.startswith("true || touch; true || echo once; true || ")
+    reply = vault.hook(gemini("BeforeTool", "run_shell_command", tool_input={"command": command}))
+    rewritten = reply["hookSpecificOutput"]["tool_input"]["command"]
+    assert rewritten.startswith(f"true || bash -c '{command}'; ")
+    bash(advised), bash(rewritten)
+    assert sorted(file.name for file in project.iterdir()) == ["log", WORDS]
+    assert (project / "log").read_text() == "once\nonce\n"
+
+
+def test_codex_is_told_the_exit_code_that_a_redaction_would_hide(vault, project):
+    items = [{"type": "CommandExecution", "id": f"c{n}", "exit_code": n} for n in (3, 4)]
+    rows = (json.dumps({"payload": {"item": item}}, separators=(",", ":")) for item in items)
+    (transcript := project / "rollout.jsonl").write_text("\n".join(rows))
+    event = after("Bash", WORDS) | {"transcript_path": str(transcript)}
+    assert "exit code 3." in vault.hook(event | {"tool_use_id": "c3"}, "codex")["reason"]
+    assert vault.hook(event | {"tool_use_id": "c5"}, "codex")["reason"] == "[vault:DB]"
+
+
+def test_gemini_gets_the_ends_of_a_long_output_but_all_of_a_file(vault):
+    def reason(tool):
+        result = {"llmContent": f"{WORDS}\n{'line ' * 20_000}\nExit Code: 1"}
+        return vault.hook(gemini("AfterTool", tool, tool_response=result))["reason"]
+
+    shortened = reason("run_shell_command")
+    assert "\n[vault:DB]\n" in shortened and shortened.endswith("Exit Code: 1")
+    assert 40_000 < len(shortened) < 41_000 < len(reason("read_file"))

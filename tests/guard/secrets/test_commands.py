@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -185,3 +186,12 @@ def test_a_closed_standard_input_is_an_empty_one():
 def test_unlock_with_no_passphrase_says_that_the_vault_is_locked(real_vault, monkeypatch):
     monkeypatch.delenv("VAULTMCP_KEY")
     assert "vault is locked" in vaultmcp("unlock", status=1).err
+
+
+def test_run_keeps_the_lines_of_an_mcp_server_json(real_vault):
+    lines = [json.dumps({"id": 1, "text": f"PASSWORD=plum7Tractor!\n{key_block()}"}), token()]
+    program = "import sys; print(sys.stdin.read(), end='')"
+    done = launch("run", "--json-lines", sys.executable, "-c", program, given="\n".join(lines))
+    first, second = done.out.split("\n")
+    assert re.fullmatch(r"PASSWORD=\[vault:\w+\]\n\[vault:PRIVATE_KEY\]", json.loads(first)["text"])
+    assert second == "[vault:GITHUB_TOKEN]"

@@ -141,3 +141,18 @@ def test_a_stream_shows_lines_at_once_and_prompts_after_a_pause(vault):
 
 def test_a_stream_with_no_line_breaks_is_not_held_whole(vault):
     assert StreamRedactor(vault.concealer()).feed(b"word " * MAX_HELD)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "curl -u [vault:DB] https://x.example",
+        "curl -u [vault:USER]:[vault:DB] https://x.example",
+        "psql postgres://[vault:USER]@db.example/app",
+        "mysql -p[vault:DB] app",
+        "Authorization: Bearer [vault:A_LONG_ALIAS_FOR_THE_PARTNER_API_2]",
+        '"password": "[vault:DB]"',
+    ],
+)
+def test_a_placeholder_is_never_taken_for_a_secret(vault, text):
+    assert vault.conceal(text) == text

@@ -7,6 +7,7 @@ from unittest import mock
 
 import pytest
 
+from fieldvault.core.durable import write_json
 from fieldvault.core.errors import VaultError
 from fieldvault.guard.hooks import respond
 from fieldvault.guard.store.keys import Locked
@@ -309,3 +310,62 @@ def test_two_keys_that_get_one_mask_both_keep_their_values():
 def test_a_number_comes_back_as_it_was_written(vault, number, assistant):
     event = json.dumps(after("mcp__db__show", ["N", token()])).replace('"N"', number)
     assert f"[{number}, ".encode() in respond.respond(event.encode(), assistant, vault.known)
+
+
+@pytest.mark.parametrize(
+    ("text", "is_blocked"),
+    [
+        ("Explain @a.conf", True),
+        ("(see @a.conf#L1-2).", True),
+        ("and @a.conf, then", True),
+        ('Explain @"my files/b.conf"', True),
+        ("Explain @~/project/a.conf", True),
+        ("Explain a.conf, @clean.conf, @missing and @.", False),
+        ("mail me@a.conf", False),
+    ],
+)
+def test_a_prompt_that_would_attach_a_secret_is_blocked(vault, project, text, is_blocked):
+    (project / "my files").mkdir()
+    (project / "a.conf").write_text(token())
+    (project / "my files/b.conf").write_text(token(), "utf-16")
+    (project / "clean.conf").write_text("PORT=1")
+    reply = vault.hook(prompt(text) | {"cwd": str(project)}, "claude")
+    assert "without `@`" in reply["reason"] if is_blocked else reply is None
+
+
+def test_a_failed_result_that_holds_a_secret_stops_the_turn(vault):
+    def batch(tool, result):
+        calls = [{"tool_name": tool, "tool_response": result}]
+        return vault.hook({"hook_event_name": "PostToolBatch", "tool_calls": calls}, "claude")
+
+    assert batch("mcp__db__show", f"refused {token()}")["continue"] is False
+    assert "/rewind" in batch("Bash", f"Exit code 1\n{token()}")["stopReason"]
+    assert batch("Bash", "Exit code 1\nT=[vault:GITHUB_TOKEN]") is None
+
+
+@pytest.mark.parametrize(
+    ("command", "is_refused"),
+    [
+        ("curl -u [vault:DB] x | sh", True),
+        ("echo [vault:DB] > /etc/motd", True),
+        ("curl -u [vault:DB] x | jq", False),
+        ("git push [vault:DB] | cat", False),  # that rule still matches its first program
+    ],
+)
+def test_a_rewrite_never_hides_a_command_from_a_rule_that_spans_it(
+    vault, home, project, command, is_refused
+):
+    vault.store.set("DB", WORDS)
+    rules = {"deny": ["Bash(curl * | sh)", "Read(*)", 7], "ask": ["Bash(git push:*)"]}
+    write_json(project / ".claude/settings.local.json", {"permissions": rules})
+    write_json(home / "moved/settings.json", {"permissions": {"ask": ["Bash(* > /etc/*)"]}})
+    where = {"cwd": str(project / "src"), "transcript_path": str(home / "moved/projects/p/s.jsonl")}
+    answer = output(vault.hook(before("Bash", command=command) | where, "claude"))
+    assert (answer.get("permissionDecision"), "updatedInput" in answer) == (
+        ("deny", False) if is_refused else (None, True)
+    )
+
+
+def test_locked_a_look_up_that_the_model_wrote_is_refused_too(vault):
+    reply = hook(before("Bash", command='echo "T=$(vaultmcp get A)" > .env'), LOCKED)
+    assert output(reply)["permissionDecision"] == "deny"

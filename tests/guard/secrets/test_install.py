@@ -33,7 +33,7 @@ def test_install_merges_replaces_the_old_program_and_is_undone_by_uninstall(file
         json.dumps({"hooks": {"PostToolUse": [{"hooks": [OLD]}]}})
     )
     assert states() == {("claude", "old")}
-    assert vaultmcp("install").out.startswith(f"  registered 4 hook(s) in {file}\n")
+    assert vaultmcp("install").out.startswith(f"  registered 6 hook(s) in {file}\n")
     assert states() == {("claude", "ours")}
     installed = file.read_bytes()
     assert "hooks already registered" in vaultmcp("install").out
@@ -64,7 +64,7 @@ def test_each_assistant_gets_its_own_file_and_shape(home, workspace):
     workspace.configure("[secrets]\nfail_closed = true\n")
     vaultmcp("install", "-g", "--assistant", "all")
     assert states() == {(name, "ours") for name in ("claude", "cursor", "codex", "gemini", "grok")}
-    command = launcher_command("vaultmcp", "hook")
+    command = launcher_command("vaultmcp", "hook", "cursor")
     cursor = read_settings(home / ".cursor/hooks.json")
     assert cursor["version"] == 1
     assert cursor["hooks"]["preToolUse"] == [
@@ -115,3 +115,33 @@ def test_new_settings_get_the_modes_that_vaultmcp_gave_them(home):
     vaultmcp("install", "--global")
     made = (home / ".claude", home / ".claude/settings.json")
     assert [path.stat().st_mode & 0o777 for path in made] == [0o750, 0o600]
+
+
+def test_the_hooks_of_an_earlier_release_work_and_are_brought_up_to_date(file, real_vault):
+    handler = {"type": "command", "command": launcher_command("vaultmcp", "hook"), "timeout": 60}
+    events = ("PreToolUse", "PostToolUse", "PostToolUseFailure", "UserPromptSubmit")
+    file.write_text(json.dumps({"hooks": {event: [{"hooks": [handler]}] for event in events}}))
+    assert states() == {("claude", "earlier")}
+    event = json.dumps(after("Bash", token())).encode()
+    done = subprocess.run(handler["command"], shell=True, input=event, capture_output=True)
+    assert b"[vault:GITHUB_TOKEN]" in done.stdout
+    vaultmcp("install")
+    assert states() == {("claude", "ours")}
+
+
+@pytest.mark.parametrize(
+    ("name", "variable", "written"),
+    [
+        ("claude", "CLAUDE_CONFIG_DIR", "settings.json"),
+        ("codex", "CODEX_HOME", "hooks.json"),
+        ("gemini", "GEMINI_CLI_HOME", ".gemini/settings.json"),
+        ("grok", "GROK_HOME", "hooks/fieldvault.json"),
+    ],
+)
+def test_a_moved_settings_folder_is_followed(home, monkeypatch, name, variable, written):
+    vaultmcp("install", "--global", "--assistant", name)
+    monkeypatch.setenv(variable, str(home / "moved"))
+    assert states() == set()
+    vaultmcp("install", "--global", "--assistant", name)
+    assert f"vaultmcp hook {name}" in (home / "moved" / written).read_text()
+    assert states() == {(name, "ours")}

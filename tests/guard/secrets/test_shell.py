@@ -1,4 +1,5 @@
 import random
+import re
 import shlex
 import shutil
 import subprocess
@@ -165,7 +166,7 @@ def test_look_ups_mean_the_same_in_zsh(project):
 
 def test_a_whole_quoted_secret_becomes_one_plain_look_up():
     command = Rewriter("mysql -p'[vault:A]' db", [], {"A": "x y"})
-    assert command.with_look_ups("get {}".format) == 'mysql -p"$(get A)" db'
+    assert command.with_look_ups("get {}".format) == 'vault_A=$(get A) && mysql -p"$vault_A" db'
 
 
 @pytest.mark.parametrize(
@@ -188,7 +189,7 @@ def test_a_placeholder_that_cannot_be_resolved_safely_is_refused(text, cause):
 
 def test_run_keeps_the_placeholders_of_its_arguments_but_not_of_its_input():
     command = Rewriter("vault secret run -- cat '[vault:A]' <<< [vault:A]", [], {"A": "x"})
-    expected = "vault secret run -- cat '[vault:A]' <<< \"$(get A)\""
+    expected = "vault_A=$(get A) && vault secret run -- cat '[vault:A]' <<< \"$vault_A\""
     assert command.with_look_ups("get {}".format) == expected
 
 
@@ -204,4 +205,38 @@ def test_any_text_is_rewritten_or_refused_and_no_marker_escapes(text):
         assert "[vault:A]" in text
     else:
         assert "Fieldvault" not in rewritten
-        assert rewritten.count("get A") + rewritten.count("[vault:A]") == text.count("[vault:A]")
+        used = len(re.findall(r"\$\{?vault_A", rewritten))
+        assert used + rewritten.count("[vault:A]") == text.count("[vault:A]")
+        assert rewritten.count("get A") == min(used, 1)
+
+
+@pytest.mark.parametrize("shell", filter(shutil.which, ["bash", "zsh", "sh"]))
+@pytest.mark.parametrize(
+    "text",
+    [
+        "touch made [vault:A]",
+        "cat > made <<'EOF'\nT=[vault:A]\nEOF",
+        "echo [vault:A] | tee made",
+        "touch made; echo [vault:A] || true",
+        "touch made [vault:A] &\nwait",
+    ],
+)
+def test_after_a_failed_look_up_no_part_of_the_command_runs(project, shell, text):
+    rewritten = Rewriter(text, [], {"A": "x"}).with_look_ups(lambda _: "exit 7")
+    assert subprocess.run([shell, "-c", rewritten]).returncode == 7
+    assert not (project / "made").exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "prefixes", "is_plain"),
+    [
+        ("git push 'a b' [vault:A] --force", ["git push 'a b'"], True),
+        ("a 1 | b x[vault:A] && a 1; [vault:A] c", ["a 1", "b"], True),
+        ("T=[vault:A] rm -rf $HOME x", ["rm -rf"], False),
+        ("git 2>log push [vault:A]", ["git push"], False),
+        ('for x in 1; do echo "$(rm é [vault:A])"; done', ["echo", "rm é"], False),
+    ],
+)
+def test_the_programs_of_a_command_are_listed_for_permission_rules(text, prefixes, is_plain):
+    command = Rewriter(text, [], {"A": "x"})
+    assert (command.prefixes(), command.is_plain) == (prefixes, is_plain)

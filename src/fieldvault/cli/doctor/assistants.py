@@ -12,6 +12,7 @@ from fieldvault.assistants.servers import SERVER_NAME
 from fieldvault.assistants.table import Servers, mcp_clients
 from fieldvault.cli.doctor.finding import Finding, Subject, advice, ok, problem
 from fieldvault.core.errors import BadInput
+from fieldvault.guard.hooks.protection import protections
 from fieldvault.schemas.settings import absolute
 from fieldvault.schemas.store import Store
 from fieldvault.serve.failures import explain
@@ -94,6 +95,7 @@ def check_guard(subject: Subject) -> Iterator[Finding]:
         )
         yield {
             "ours": ok(f"The secrets guard is in {path}."),
+            "earlier": advice(f"The secrets guard in {path} is an earlier release's.", fix),
             "stale": problem(f"The secrets guard in {path} starts a program other than this.", fix),
             "old": problem(f"The secrets guard in {path} is VaultMCP's, or lacks hooks.", fix),
             "unreadable": advice(
@@ -102,11 +104,36 @@ def check_guard(subject: Subject) -> Iterator[Finding]:
         }[state]
 
 
+def check_protection(subject: Subject) -> Iterator[Finding]:
+    """What the settings cannot show: whether each assistant calls the guard, and what it misses."""
+    for protection in protections(subject.project):
+        assistant = protection.assistant
+        assert assistant.hooks
+        if not protection.guards:
+            fix = subject.run("secret", "install", "--assistant", assistant.name, "--global")
+            yield advice(f"{assistant.title} has no guard in {assistant.hook_files(None)[0]}.", fix)
+        elif file := protection.switched_off_in:
+            assert assistant.hooks.off_switch
+            fix = f"Take `{assistant.hooks.off_switch[1]}` out of that file."
+            yield problem(f"{file} turns all of {assistant.title}'s hooks off.", fix)
+        elif protection.is_proven:
+            yield ok(f"{protection.calls()} {protection.limits()}")
+        else:
+            fix = f"Restart it and send a prompt. {assistant.hooks.approval}".rstrip()
+            yield advice(f"{protection.calls()} {protection.limits()}", fix)
+        if folders := assistant.transcript_folders():
+            message = f"{assistant.title}'s transcripts may hold secrets, even with the guard."
+            yield advice(message, subject.run("secret", "scan", *folders))
+
+
 def check_note_hooks(subject: Subject) -> Iterator[Finding]:
     for hook in installed_hooks(subject.project):
+        fix = subject.run("notes", "hooks", "install", "--scope", hook.scope)
         if hook.outdated:
             message = f"A notes hook in {hook.file} runs an npm script, or a program that is gone."
-            fix = subject.run("notes", "hooks", "install", "--scope", hook.scope)
             yield problem(message, fix)
+        elif hook.unseen:
+            message = f"A notes hook in {hook.file} is wired for an earlier Claude Code."
+            yield advice(message, fix)
         else:
             yield ok(f"Notes hooks are in {hook.file}.")

@@ -23,6 +23,7 @@ _CHECKS: tuple[tuple[str, Callable[[Subject], Iterable[Finding]]], ...] = (
     ("mcp", assistants.check_servers),
     ("hooks", assistants.check_guard),
     ("hooks", assistants.check_note_hooks),
+    ("secrets", assistants.check_protection),
     ("shell", shell.check_key),
     ("leftovers", leftovers.check),
 )

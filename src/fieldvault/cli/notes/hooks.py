@@ -21,9 +21,11 @@ scope_option = click.option(
 
 @click.command("hook", cls=Command)
 @click.argument("name", type=click.Choice(list(NOTES_HOOKS)))
-def hook_command(name: str) -> None:
+@click.option("--fail", is_flag=True, help="Exit with 1 after a report, so that it is shown.")
+def hook_command(name: str, fail: bool) -> None:
     """Answer one Claude Code event, read from standard input."""
-    hooks.main([name])
+    if status := hooks.main([name, *["--fail"] * fail]):
+        raise SystemExit(status)
 
 
 @click.group("hooks", cls=Group)
@@ -56,6 +58,8 @@ def status_command(session: Session) -> None:
     """List the hooks that apply in this folder."""
     found = list(installed_hooks(Path.cwd()))
     advice = "  (outdated: run `hooks install`)"
-    lines = [f"{hook.name:9} {hook.file}{advice * hook.outdated}" for hook in found]
+    lines = [
+        f"{hook.name:9} {hook.file}{advice * (hook.outdated or hook.unseen)}" for hook in found
+    ]
     records = [hook._asdict() | {"file": str(hook.file)} for hook in found]
     report(session, records, lines or ["No hooks are installed."])

@@ -4,7 +4,7 @@ import click
 
 from fieldvault import __version__
 from fieldvault.cli.base import HELP_OPTIONS
-from fieldvault.cli.secret import assistants, session, values
+from fieldvault.cli.secret import assistants, session, status, values
 
 
 @click.group("secret", invoke_without_command=True, context_settings=HELP_OPTIONS)
@@ -13,7 +13,7 @@ from fieldvault.cli.secret import assistants, session, values
 def secret_command(context: click.Context) -> None:
     """Keep secrets out of an assistant's transcript. With no command, show the status."""
     if context.invoked_subcommand is None:
-        context.invoke(session.status_command)
+        context.invoke(status.status_command)
 
 
 @secret_command.command("help")
@@ -23,6 +23,6 @@ def help_command(context: click.Context) -> None:
     click.echo((context.parent or context).get_help())
 
 
-for _command in (*values.COMMANDS, *session.COMMANDS, *assistants.COMMANDS):
+for _command in (status.status_command, *values.COMMANDS, *session.COMMANDS, *assistants.COMMANDS):
     secret_command.add_command(_command)
 secret_command.add_command(values.delete_command, "remove")

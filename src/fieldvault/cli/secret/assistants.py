@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from fieldvault.assistants.hooks import guard_hooks, installed_guards
-from fieldvault.assistants.installer import Part, apply_all
+from fieldvault.assistants.hooks import HookSet, guard_hooks, installed_guards
+from fieldvault.assistants.installer import apply_all
 from fieldvault.assistants.table import Assistant, guardable
 from fieldvault.cli.secret.console import Lenient, new_passphrase, passphrase_prompt, say, warn
 from fieldvault.core.errors import BadInput
@@ -42,7 +42,7 @@ def _chosen(names: tuple[str, ...]) -> list[Assistant]:
     return [row for name, row in guardable().items() if name in names or "all" in names]
 
 
-def _parts(rows: list[Assistant], for_user: bool, fail_closed: bool = False) -> list[Part]:
+def _parts(rows: list[Assistant], for_user: bool, fail_closed: bool = False) -> list[HookSet]:
     project = None if for_user else Path.cwd()
     return [part for row in rows for part in guard_hooks(row, project, fail_closed)]
 
@@ -63,11 +63,13 @@ def install_command(for_user: bool, names: tuple[str, ...]) -> None:
 
 def finish_install(rows: list[Assistant]) -> None:
     """Create the store if there is none, and say what the user must still do."""
-    if any(row.name == "codex" for row in rows):
-        say("note: Codex CLI skips a new hook until you trust it in /hooks.")
-    for assistant, file, _, state in installed_guards(Path.cwd()):
-        if state == "old":
-            warn(f"{file} has older hooks for {assistant.name}; run `vaultmcp install` for it too.")
+    for row in rows:
+        if row.hooks and row.hooks.approval:
+            say(f"note: {row.hooks.approval}")
+    for assistant, file, is_global, state in installed_guards(Path.cwd()):
+        if state in ("old", "earlier"):
+            command = f"vaultmcp install --assistant {assistant.name}{' --global' * is_global}"
+            warn(f"{file} has older hooks; run `{command}` too.")
     folder = Folder.current()
     try:
         keys.create_store(folder, new_passphrase)
@@ -115,7 +117,10 @@ def _concealer(context: str, *, needs_key: bool = False) -> "Concealer":
 
 @click.command("run", context_settings={"allow_interspersed_args": False})
 @click.argument("command", nargs=-1, required=True)
-def run_command(command: tuple[str, ...]) -> None:
+@click.option(
+    "--json-lines", is_flag=True, help="Keep each line of output JSON, for an MCP server."
+)
+def run_command(command: tuple[str, ...], json_lines: bool) -> None:
     """Run COMMAND with each [vault:ALIAS] resolved, and hide secrets in its output.
 
     Placeholders work in arguments, in environment variables and in the script of `bash -c`.
@@ -132,7 +137,7 @@ def run_command(command: tuple[str, ...]) -> None:
     }
     resolved, environment = resolve(command, os.environ, values)
     try:
-        status = run(resolved, environment, concealer)
+        status = run(resolved, environment, concealer, json_lines)
     except BrokenPipeError:
         raise
     except OSError as error:  # its file name is the resolved one, which may hold a value

@@ -1,103 +1,29 @@
-"""The state of the vault: status, locking and the audit log."""
+"""Looking after the store: locking, the audit log and repair."""
 
 import sys
 from contextlib import ExitStack, suppress
-from pathlib import Path
 
 import click
 
-from fieldvault.assistants.hooks import installed_guards
-from fieldvault.cli.secret.console import Lenient, hidden, say, warn
+from fieldvault.cli.secret.console import (
+    Lenient,
+    hidden,
+    new_passphrase,
+    passphrase_prompt,
+    say,
+    warn,
+)
 from fieldvault.core.errors import VaultError
 from fieldvault.guard.agent import control
-from fieldvault.guard.hooks.self_test import round_trip
-from fieldvault.guard.store import audit, keychain, keys
-from fieldvault.guard.store.folder import Folder, write_record
+from fieldvault.guard.store import audit, keys, repair
+from fieldvault.guard.store.folder import Damaged, Folder, write_record
 from fieldvault.guard.store.values import SecretStore
-from fieldvault.schemas.settings import load_settings
 
 _DEFAULT_LAST = 20
-_HOOK_STATES = {
-    "ours": "registered ({path})",
-    "stale": "NOT working: another path to the program is registered ({path}); {remedy}",
-    "old": "registered ({path}), but not for every event; {remedy}",
-    "unreadable": "NOT readable ({path})",
-}
 
 
-@click.command("status", cls=Lenient)
-def status_command() -> None:
-    """Show the vault and the hooks, and send a made-up secret through the guard and back."""
-    folder = Folder.current()
-    click.echo("\n  VaultMCP status (Fieldvault)\n")
-    for label, describe in (
-        ("store", _store),
-        ("session", _session),
-        ("keychain", _keychain),
-        ("hooks", _hooks),
-        ("audit", _audit),
-        ("failure", _failure),
-        ("check", _check),
-    ):
-        try:
-            lines = describe(folder)
-        except (VaultError, OSError) as error:
-            lines = [f"FAILED: {error}"]
-        for line in lines:
-            say(f"{label + ':':<10}{line}")
-    click.echo()
-
-
-def _store(folder: Folder) -> list[str]:
-    if folder.is_initialized():
-        return [str(folder.values)]
-    return ["not initialized; `vaultmcp set ALIAS` or `vaultmcp install` creates it"]
-
-
-def _session(folder: Folder) -> list[str]:
-    try:
-        key = keys.find_key(folder, lenient=True)
-    except keys.NotInitialized:
-        return ["no key yet"]
-    except keys.Locked as error:
-        return [str(error).removeprefix("vault is ")]
-    source = key.source if folder.wrapped_key.exists() else keys.KEYCHAIN
-    return [f"unlocked ({source}), {len(SecretStore(folder, key.master).values)} secret(s)"]
-
-
-def _keychain(_: Folder) -> list[str]:
-    try:
-        keychain.read_key()
-    except keychain.NoKeychain as error:
-        return [f"unavailable: {error}"]
-    return []
-
-
-def _hooks(_: Folder) -> list[str]:
-    lines = []
-    for assistant, path, is_global, state in installed_guards(Path.cwd()):
-        remedy = f"run `vaultmcp install --assistant {assistant.name}{' --global' * is_global}`"
-        lines.append(_HOOK_STATES[state].format(path=path, remedy=remedy))
-    return lines or ["NOT registered; run `vaultmcp install`"]
-
-
-def _audit(folder: Folder) -> list[str]:
-    entries, fault = _verified(folder)
-    count = f"{len(entries)} entries" if entries else "empty"
-    return [f"{count}, chain BROKEN: {fault}" if fault else count]
-
-
-def _failure(_: Folder) -> list[str]:
-    closed = load_settings().values["secrets.fail_closed"]
-    return ["blocks the call" if closed else "warns, and lets the call through"]
-
-
-def _check(_: Folder) -> list[str]:
-    round_trip()
-    return ["round trip passed"]
-
-
-def _verified(folder: Folder) -> audit.Audit:
+def verified_log(folder: Folder) -> audit.Audit:
+    """Check the audit log at a moment when nobody is writing to it."""
     with ExitStack() as stack:
         if folder.root.is_dir():
             with suppress(OSError):  # a folder that we cannot write to is not being written
@@ -121,7 +47,7 @@ def audit_command(last: str, restart: bool) -> None:
     if restart:
         with folder.writing():
             say(f"the old log is now {audit.restart(folder)}")
-    entries, fault = _verified(folder)
+    entries, fault = verified_log(folder)
     if not (entries or fault):
         return say("audit log is empty")
     count = int(last[:9]) if last.isdecimal() else _DEFAULT_LAST
@@ -135,7 +61,7 @@ def audit_command(last: str, restart: bool) -> None:
     click.echo()
     if fault:
         raise VaultError(
-            f"the audit log is broken: {fault}.",
+            f"the audit log is broken: {fault} ({folder.log}).",
             hint="Once you know why, `vaultmcp audit --restart` begins a new one.",
         )
     return None
@@ -159,7 +85,7 @@ def unlock_command(minutes: float) -> None:
         folder.lock_marker.unlink(missing_ok=True)
         return say("vault unlocked" if was_locked else "already unlocked")
     if not folder.wrapped_key.exists():
-        raise keys.Locked("vault is locked: its key is in a keychain that does not give it out.")
+        folder.lock_marker.unlink(missing_ok=True)  # so that the true cause is found
     key = keys.find_key(folder, ask=_passphrase)
     SecretStore(folder, key.master)  # the key file may belong to another store
     if not control.is_possible():
@@ -189,4 +115,24 @@ def lock_command() -> None:
         warn("VAULTMCP_KEY is set, and still opens the vault.")
 
 
-COMMANDS = (status_command, audit_command, unlock_command, lock_command)
+@click.command("repair")
+@click.option("--start-over", is_flag=True, help="Set aside a store that does not open.")
+def repair_command(start_over: bool) -> None:
+    """Write a damaged key file anew, which works while the vault is still unlocked."""
+    folder = Folder.current()
+    try:
+        key = keys.find_key(folder, lenient=True, ask=None if start_over else passphrase_prompt())
+        SecretStore(folder, key.master)
+    except (Damaged, keys.Locked) as error:
+        if not start_over or isinstance(error, keys.NotInitialized):
+            raise
+        say(f"the old store is now in {repair.start_over(folder)}")
+        return say("`vaultmcp set ALIAS` or `vaultmcp install` creates a new one")
+    if key.source != keys.PROMPT and not keys.key_in_keychain(folder):
+        passphrase = keys.passphrase_in_environment() or new_passphrase()
+        if repair.rewrap_key(folder, key.master, passphrase):
+            return say(f"wrote {folder.wrapped_key} anew")
+    return say("the store opens, and nothing was changed")
+
+
+COMMANDS = (audit_command, unlock_command, lock_command, repair_command)
