@@ -42,6 +42,8 @@ VARIABLES = {
     "GROK_HOME": "Grok Build's settings folder.",
     "VISUAL": "The editor.",
     "EDITOR": "The editor, unless `VISUAL` is set.",
+    "FZF_DEFAULT_OPTS": "The picker takes its look and its keys from these, and nothing else.",
+    "FZF_DEFAULT_OPTS_FILE": "A file of the same.",
     "NO_COLOR": "Any value turns colour off.",
     "SHELL": "The shell whose key is set up and checked.",
     "HISTFILE": "A history file to import.",

@@ -1,19 +1,15 @@
 """From a few typed words to a command that is ready to run."""
 
-import sys
-
-import click
+from collections.abc import Iterable
 
 from fieldvault.serve.picker import listing
-from fieldvault.serve.picker.fzf import run_fzf
+from fieldvault.serve.picker.fzf import run_fzf, vault_command
 from fieldvault.serve.picker.last_values import last_values, remember
 from fieldvault.serve.picker.placeholders import Blank, blanks_of, filled
+from fieldvault.serve.snapshot import Snapshot
 from fieldvault.serve.snapshot.reader import Vault
 from fieldvault.serve.snapshot.references import parse_reference
 
-# Paths travel in variables, since fzf would expand any braces in them. -P keeps the working
-# folder, which may hold anything, off the import path.
-_VAULT = '"$FIELDVAULT_PYTHON" -P -m fieldvault'
 _CHOOSING = (
     "--ansi",
     "--exact",
@@ -21,27 +17,18 @@ _CHOOSING = (
     "--delimiter=\t",
     "--with-nth=2",
     "--tiebreak=begin,index",
-    "--prompt=vault> ",
-    "--header=Enter: put on the prompt   Ctrl-O: open the note   Esc: cancel",
-    f"--preview={_VAULT} pick --preview {{1}}",
     "--preview-window=down,50%,wrap,border-top",
-    f"--bind=ctrl-o:execute:{_VAULT} open {{1}} </dev/tty >/dev/tty",
+    "--print-query",
+    "--expect=tab",
 )
+_KEYS = "Enter: use   Tab: search by {}   Ctrl-O: open the note   Esc: cancel"
 _UNIX_SHELLS = ("bash", "sh", "zsh", "fish", "atuin")
-_THIS_MACHINE = ("127.0.0.1", "0.0.0.0")
 
 
 def pick(vault: Vault, query: str) -> str:
     """Return the command that the user chooses and fills in, or raise click.Abort."""
     snapshot = vault.snapshot()
-    chosen = run_fzf(
-        [*_CHOOSING, f"--query={listing.one_line(' '.join(query.split()))}"],
-        listing.batches(snapshot),
-        {"FIELDVAULT_PYTHON": sys.executable, "VAULT_STORE": str(vault.store.root)},
-    )
-    if not chosen:
-        raise click.Abort
-    named = parse_reference(chosen[0].partition("\t")[0])
+    named = parse_reference(_choose(vault, snapshot, listing.one_line(" ".join(query.split()))))
     is_history = named.kind == "history"
     table = "history" if is_history else "commands"
     text, template, shell = snapshot.db.execute(
@@ -61,11 +48,41 @@ def pick(vault: Vault, query: str) -> str:
     return filled(text, blanks, answers, quote=shell in _UNIX_SHELLS)
 
 
+def _choose(vault: Vault, snapshot: Snapshot, query: str) -> str:
+    """Return the reference of the chosen command.
+
+    fzf matches letters. Tab lists by meaning, as does a query whose letters match nothing.
+    """
+
+    def choose(lines: Iterable[str], *options: str) -> tuple[str, str | None]:
+        commands = (
+            f"--preview={vault_command('pick --preview={1} -- {q}')}",
+            f"--bind=ctrl-o:execute:{vault_command('open {1}', interactive=True)}",
+        )
+        store = {"VAULT_STORE": str(vault.store.root)}
+        typed, *rest = run_fzf([*_CHOOSING, *commands, *options], lines, store)
+        key, line = (*rest, "", "")[:2]
+        return typed, line.partition("\t")[0] if line and not key else None
+
+    at_first = ["--exit-0"] if query else []
+    while True:
+        header = f"--header={_KEYS.format('meaning')}"
+        query, chosen = choose(
+            listing.batches(snapshot), "--prompt=vault> ", f"--query={query}", header, *at_first
+        )
+        question = query
+        while question.strip() and not chosen:  # words that narrow to nothing are a new question
+            header = f"--header={_KEYS.format('letters')}\nBy meaning: {question}"
+            question, chosen = choose(listing.by_meaning(vault, question), "--prompt=> ", header)
+        if chosen:
+            return chosen
+        at_first = []
+
+
 def _offers(blank: Blank, last: list[str], is_history: bool) -> list[str]:
-    """A line of history was listed with its own values, so Enter leaves it as it was run."""
+    """Return the values to offer. History was listed with its own, so Enter leaves it as run."""
     own = [blank.original] if blank.original else []
-    is_own_first = is_history or blank.original in _THIS_MACHINE
-    return list(dict.fromkeys(own + last if is_own_first else last + own))
+    return list(dict.fromkeys(own + last if is_history else last + own))
 
 
 def _ask(blank: Blank, offers: list[str], command: str) -> str:
@@ -78,8 +95,6 @@ def _ask(blank: Blank, offers: list[str], command: str) -> str:
         [
             "--disabled",  # or 10.0.0.1 could not be given while 10.0.0.12 is on offer
             "--print-query",
-            "--query=",
-            "--with-nth=..",
             "--no-info",
             "--bind=tab:replace-query",
             f"--prompt={blank.label}: ",

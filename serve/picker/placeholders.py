@@ -13,14 +13,18 @@ MAX_CHARACTERS = 8192  # a longer command goes to the prompt as it was written
 MAX_BLANKS = 12  # further ones stay as they were written
 
 _BRACED = r"(?<![$%])\{[A-Z][A-Z0-9_]+\}"
-_PLACEHOLDER = re.compile(rf"{MASK_PATTERN.pattern}|{_BRACED}|(?<!<)<[A-Za-z][\w-]+>")
+# `<host>`, `<backup.tar>`, `<path/to/key>`, `<target ip>`, and `<port=8080>` with its default.
+_ANGLED = r"(?<![<?])(?<!\?P)<[^\W\d][\w./-]*+(?: [\w.-]++){0,3}(?:=[^<>\s]++)?>"
+_PLACEHOLDER = re.compile(f"{MASK_PATTERN.pattern}|{_BRACED}|{_ANGLED}")
+_HTML = re.compile(r"<(?:[abip]|br|div|em|h\d|hr|html|iframe|img|pre|script|span|svg)[ />]", re.I)
+_SAME_EVERYWHERE = re.compile(r"127\.0\.0\.1|0\.0\.0\.0|255(?:\.\d+){3}")
 _FOR_THE_SHELL = re.compile(r"\$\w+\Z|~/")  # typed in order to be expanded
 _TAKEN_OUT = re.compile(r"(\{(?:TARGET_IP|IP|TARGET|DOMAIN|PORT|USER|FILE)\})")
 
 
 class Blank(NamedTuple):
     label: str  # `TARGET_IP`, and `TARGET_IP 2` for a second address in one command
-    original: str | None  # None where the note itself has a placeholder or a mask
+    original: str | None  # or a placeholder's default; None for a mask, or with no default
     spans: list[tuple[int, int]]  # in the command's text
     is_mask: bool = False
 
@@ -38,13 +42,17 @@ def blanks_of(text: str, template: str) -> list[Blank]:
         if key not in blanks:
             seen[name] += 1
             label = name if seen[name] == 1 else f"{name} {seen[name]}"
-            blanks[key] = Blank(label, None if value[0] in "{<" else value, [], is_mask)
+            blanks[key] = Blank(label, _original(value), [], is_mask)
         blanks[key].spans.append(span)
     return list(blanks.values())[:MAX_BLANKS]
 
 
+def _original(written: str) -> str | None:
+    return (written[:-1].partition("=")[2] or None) if written[0] in "{<" else written
+
+
 def _taken_out(text: str, template: str) -> dict[tuple[int, int], str]:
-    """Where the template has a name for what the text spells out."""
+    """Return the places where the template has a name for what the text spells out."""
     pieces = _TAKEN_OUT.split(template)
     pattern = "".join(
         rf"({re.escape(piece)}|[\w.-]+)" if index % 2 else re.escape(piece)
@@ -52,17 +60,21 @@ def _taken_out(text: str, template: str) -> dict[tuple[int, int], str]:
     )
     aligned = re.fullmatch(pattern, text)
     names = enumerate(pieces[1::2], 1)
-    return {aligned.span(group): name[1:-1] for group, name in names} if aligned else {}
+    return {
+        aligned.span(group): name[1:-1]
+        for group, name in names
+        if aligned and not _SAME_EVERYWHERE.fullmatch(aligned[group])
+    }
 
 
 def _written(text: str) -> dict[tuple[int, int], str]:
     def is_markup(found: re.Match[str]) -> bool:
-        return found[0][0] == "<" and (
-            "</" in text or left_open(text[: found.start()]) in ("'", '"')
-        )
+        is_quoted = left_open(text[: found.start()]) in ("'", '"')
+        is_closed = f"</{found[0][1:-1].split()[0]}>" in text
+        return is_closed or (is_quoted and bool(_HTML.match(found[0])))
 
     return {
-        found.span(): found[0][1:-1].upper().replace("-", "_")
+        found.span(): re.sub(r"\W", "_", found[0][1:-1].partition("=")[0]).upper()
         for found in _PLACEHOLDER.finditer(text)
         if not is_markup(found)
     }

@@ -1,8 +1,11 @@
 import json
+import re
 import shutil
 
 import pytest
 
+from fieldvault.serve.picker import fzf
+from fieldvault.serve.picker.listing import batches
 from tests.serve.picker.terminal import PICK, SHELLS, Terminal, need, words_in
 
 LOOP = "for name in a b; do\n  touch \"ran-$name\" \\\n    '$(id)' `id` !!\ndone"
@@ -90,7 +93,9 @@ def test_several_lines_and_escape_sequences_arrive_whole_and_do_nothing(start, s
 @pytest.mark.parametrize("shell", SHELLS)
 def test_backing_out_keeps_what_was_typed(start, shell):
     need("fzf")
-    terminal = start(shell, FZF_DEFAULT_OPTS="--multi --select-1 --print-query --exit-0")
+    terminal = start(
+        shell, FZF_DEFAULT_OPTS="--multi --select-1 --print-query --exit-0 --accept-nth 2"
+    )
     terminal.type(f"-sV {PICK}", "harbour.md:11")
     terminal.type("\r", "TARGET_IP:")
     terminal.finish("\x03")
@@ -115,6 +120,43 @@ def test_the_value_of_a_mask_is_quoted_and_kept_nowhere(start, workspace):
     line = terminal.line().replace("mysql", "printf '%s\\0'")
     assert words_in("bash", line) == ["-u", "root", f"-p{password}", "shop"]
     assert not (workspace.store / "state" / "placeholders.json").exists()
+
+
+def test_words_that_match_no_letters_are_searched_as_a_question(start):
+    need("fzf")
+    terminal = start("bash")
+    terminal.type(f"looping over a berth{PICK}", "By meaning: looping", "harbour.md:")
+    terminal.finish("\r")
+    assert terminal.line() == LOOP
+
+    terminal.type(PICK, "vault>", "harbour.md:")
+    terminal.type("looping berths", "Enter lists them", "for name in a b")
+    terminal.type("\r", "By meaning: looping berths")
+    terminal.type("\t", "search by meaning")
+    terminal.finish("\x03")
+
+
+def test_the_list_opens_on_recent_history_and_ends_on_bare_words(workspace, home):
+    workspace.write("a.md", "```bash\n$ id\n$ nmap -sV host\n```\n")
+    workspace.write("b.md", "---\ndate: 2024-01-01\n---\n```bash\n$ id\n$ dig mx host\n```\n")
+    workspace.build()
+    (home / "history").write_text(": 1700000000:0;ssh old\n: 1700000009:0;ssh new\n")
+    workspace.run("history", "index", home / "history")
+    listed = re.findall(r"\t(.*?)  ", "".join(batches(workspace.vault.snapshot())))
+    assert listed == ["ssh new", "ssh old", "dig mx host", "nmap -sV host", "id"]
+
+
+def test_only_the_look_is_taken_from_the_users_options(home, monkeypatch):
+    (home / "fzfrc").write_text("# mine\n--color=fg:#fff --print0  # for xargs\n")
+    monkeypatch.setenv("FZF_DEFAULT_OPTS_FILE", str(home / "fzfrc"))
+    monkeypatch.setenv("FZF_DEFAULT_OPTS", "--accept-nth=2 --height 40% -m --with-nth 1 --cycle")
+    assert fzf.users_look() == ["--color=fg:#fff", "--height", "40%", "--cycle"]
+
+
+def test_without_a_posix_shell_the_previews_are_written_for_cmd(monkeypatch):
+    monkeypatch.setattr("shutil.which", lambda *_, **__: None)
+    line = fzf.vault_command("open {1}", interactive=True)
+    assert line == '"%FIELDVAULT_PYTHON%" -P -m fieldvault open {1}'
 
 
 def test_history_is_offered_as_it_was_run(start, workspace, home):

@@ -29,6 +29,11 @@ def answered(text, **answers):
         ("login {REDACTED} {REDACTED}", [("REDACTED", None), ("REDACTED 2", None)]),
         ("echo ${HOME} %{CODE} {a,b} '<script>' | xargs -I{} cat <in >out", []),
         ("echo <em>hi</em>", []),
+        ("tar xf <backup.tar> -C <path/to/dir>", [("BACKUP_TAR", None), ("PATH_TO_DIR", None)]),
+        ("nc -l <port=8080> <target ip>", [("PORT", "8080"), ("TARGET_IP", None)]),
+        ('git commit -m "<message>" && head -<n>', [("MESSAGE", None), ("N", None)]),
+        ("grep -P '(?P<year>1)(?<day>2)' && curl -d '<img src=x>'", []),
+        ("ssh -L 0.0.0.0:80:127.0.0.1:80 10.0.0.1 route 255.255.255.0", [("IP", "10.0.0.1")]),
     ],
 )
 def test_what_is_asked_for(text, expected):

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from fieldvault.cli.base import Session, command
+from fieldvault.cli.base import Session, command, words_argument
 from fieldvault.core.terminal import printable
 from fieldvault.serve.failures import USER_ERRORS, explain
 
@@ -42,23 +42,24 @@ def shell_init_command(session: Session, shell: str, key: str, line: str | None)
 
 
 @command("pick", free_text=True, json=False)
-@click.argument("query", nargs=-1)
+@words_argument("query", required=False)
 @click.option("--shell", type=_SHELLS, hidden=True)
 @click.option("--preview", "previewed", hidden=True)
-def pick_command(
-    session: Session, query: tuple[str, ...], shell: str | None, previewed: str | None
-) -> None:
+def pick_command(session: Session, query: str, shell: str | None, previewed: str | None) -> None:
     """Choose a command in fzf, fill in its blanks, and print it."""
-    if previewed:
-        from fieldvault.serve.picker.listing import preview
+    if previewed is not None:
+        from fieldvault.serve.picker import listing
 
-        click.echo(preview(session.vault.snapshot(), previewed), color=True)
+        if previewed:
+            click.echo(listing.preview(session.vault.snapshot(), previewed), color=True)
+        elif query.strip():
+            click.echo(listing.preview_of_question(session.vault, query), color=True)
         return
     from fieldvault.serve.picker.picker import pick
     from fieldvault.serve.picker.quoting import with_fish_escapes
 
     try:
-        chosen = pick(session.vault, " ".join(query))
+        chosen = pick(session.vault, query)
     except USER_ERRORS as error:
         if not shell:
             raise
