@@ -15,7 +15,7 @@ SHRINK := $(if $(WRITEUPS),,--allow-shrink)
 export VAULT_EMBED ?= 0
 BENCHMARKS ?= builds queries parser history hooks writes retrieval embedding scale notes web picker
 
-.PHONY: all install rebuild test lint soak bench reference lock
+.PHONY: all install rebuild test test-assistants lint soak bench reference lock
 
 all: .venv/installed
 	$(SOURCE) $(INDEX) $(SHRINK) > /dev/null
@@ -31,6 +31,10 @@ rebuild: .venv/installed
 
 test: .venv/installed
 	$(BIN)/python -m pytest -q -n auto --dist loadfile
+
+# The real Claude Code, Codex and Gemini CLI, with no network. For a part: ONLY='codex placeholder'.
+test-assistants: .venv/installed
+	$(BIN)/python -m tests.assistants.rig $(ONLY)
 
 lint: .venv/installed
 	$(BIN)/ruff check .

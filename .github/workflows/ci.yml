@@ -33,6 +33,25 @@ jobs:
       - run: python -m pip install --no-deps --no-build-isolation --editable .
       - run: python -m pytest -q -n auto --dist loadfile
 
+  assistants:
+    strategy:
+      fail-fast: false
+      matrix:
+        client: [claude, codex, codex-direct, gemini]
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.13"
+      - uses: actions/setup-node@v4
+        with:
+          node-version: "22"
+      - run: sudo apt-get update -qq && sudo apt-get install -qq -y zsh
+      # The rig's network namespace and Codex's sandbox both need user namespaces.
+      - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+      - run: make test-assistants ONLY=${{ matrix.client }}
+
   snapshot:
     runs-on: ubuntu-latest
     steps:

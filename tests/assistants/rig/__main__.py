@@ -4,7 +4,7 @@
 
 Each client is installed from its maker's npm package. It then runs with a scratch home and a
 made-up key, in a network namespace that has only loopback and the mock. This needs Linux, npm,
-git, `unshare` and `ip`. A run fails if a scenario fails, or if a known limit no longer does.
+git, zsh, `unshare` and `ip`. A run fails if a scenario fails, or if a known limit no longer does.
 
 CLIENT_VERSION  another release than the one in clients.py, such as `latest`
 RIG_CACHE       where clients are installed; each scenario's files stay in its `work/`
