@@ -20,6 +20,7 @@ _DECIDING_MODULES = (
     "schemas/links.py",
     "schemas/catalogue/__init__.py",
     "serve/search/explain.py",
+    "serve/search/sentences.py",
 )
 _DECIDING_FOLDERS = {
     "core/shell": "*.py",

@@ -1,80 +1,47 @@
 """The words that the model is given for a passage, a command or a script. Pure functions."""
 
 import re
-from functools import cache
-from pathlib import Path
+from collections.abc import Sequence
 
-from fieldvault.core.shell.programs import WRAPPERS, invocations
+from fieldvault.schemas.catalogue import Catalogue
+from fieldvault.serve.search.explain import gloss, parts_of
+from fieldvault.serve.search.sentences import Sentence, windows
 
-WINDOW_CHARACTERS = 700  # about 150 tokens: the model was trained on short texts
-CODE_CHARACTERS = 400
+_COMMAND_CHARACTERS = 200
+_GLOSS_CHARACTERS = 300
+_SCRIPT_CHARACTERS = 400
 _TITLE_CHARACTERS = 300
 _HEADING_CHARACTERS = 80
-_PURPOSE_CHARACTERS = 160
-_PROGRAMS = Path(__file__).with_name("programs.tsv")
-# Patterns are compiled on first use, which an unchanged `vault index` never reaches.
-_NOT_PROSE = r"""(?mx)
-    ^[ \t>]*(?:```|~~~).*                 # a fence's own line
-    | !\[\[[^\[\]\n]*\]\]                 # images, embedded or linked
-    | !\[[^\[\]\n]*\]\([^()\n]*\)
-    | (?<=\])\([^()\s]*\)                 # a link's target
-    | </?(?:img|div|p|br|a|figure|figcaption|span|details|summary|center)\b[^<>\n]*>
-    | \{%[^{}\n]*%\}                      # GitBook tags
-    | ^(?:[┌└]─|[\w.-]+@[\w.-]+:\S*[$#]).*  # a prompt whose command was too trivial to keep
-    | \{[A-Z_]+_REDACTED\}
-    | [!-~]{60,}                          # encoded data
-    | [-=*_#|~+]{3,}                      # rules and table borders
-    | \*\*|`
-"""
-_ENCODED_TAIL = r"(?<=[A-Za-z0-9]{16})[A-Za-z0-9]{16,}"  # of a hash or of base64
+_PURPOSE_CHARACTERS = 200
+# These mean nothing to the model, and without them many commands are one text, embedded once.
+_NOISE = r"""(?x) \b\d{1,3}(?:\.\d{1,3}){3}\b | \{[A-Z_]*REDACTED\}
+    | \b(?=[A-Za-z]*\d)[A-Za-z0-9+=]{20,} | 2>\s*/dev/null | 2>&1 | /usr/share/(?:\S+/)?"""
 
 
-@cache
-def _programs() -> dict[str, str]:
-    lines = _PROGRAMS.read_text(encoding="utf-8").splitlines()
-    return dict(line.split("\t") for line in lines if not line.startswith("#"))
-
-
-def _squeezed(text: str, limit: int | None = None) -> str:
+def _squeezed(text: str, limit: int) -> str:
     return " ".join(text.split())[:limit]
 
 
-def passage_windows(title: str, heading: str, prose: str) -> list[str]:
-    """Whole sentences, packed into windows that each say where they are from."""
-    prose = _squeezed(re.sub(_NOT_PROSE, " ", prose))
-    if not any(map(str.isalpha, prose)):
-        return []
-    windows: list[str] = []
-    for sentence in re.split(r"(?<=[.!?]) ", prose):
-        for piece in _pieces(sentence):
-            if windows and len(windows[-1]) + 1 + len(piece) <= WINDOW_CHARACTERS:
-                windows[-1] += f" {piece}"
-            else:
-                windows.append(piece)
+def passage_windows(title: str, heading: str, passage: Sequence[Sentence]) -> list[str]:
+    """Return the prose in windows of whole sentences, each saying where it is from."""
     label = _squeezed(title, _TITLE_CHARACTERS)
     if heading not in ("", title):
         label += f" > {_squeezed(heading, _HEADING_CHARACTERS)}"
-    return [f"{label}\n{window}" for window in windows]
+    return [f"{label}\n{' '.join(window.values())}" for window in windows(passage)]
 
 
-def _pieces(sentence: str) -> list[str]:
-    if len(sentence) <= WINDOW_CHARACTERS:
-        return [sentence]
-    from textwrap import wrap
-
-    return wrap(sentence, WINDOW_CHARACTERS)
+def command_input(command: str, catalogue: Catalogue) -> str:
+    """Return the command, and then a comment that says what its programs and options do."""
+    code = _squeezed(re.sub(_NOISE, "", command[: 6 * _COMMAND_CHARACTERS]), _COMMAND_CHARACTERS)
+    return f"{code} # {gloss(parts_of(command, catalogue))[:_GLOSS_CHARACTERS]}"
 
 
-def command_input(command: str, purpose: str = "") -> str:
-    """The command, then a comment that says what its programs do and why it was run."""
-    command = command[: 4 * CODE_CHARACTERS]
-    runs = (run for chain in invocations(command) for run in chain if run.name not in WRAPPERS)
-    meanings = dict.fromkeys(_programs().get(run.name) for run in runs)
-    comment = "; ".join(filter(None, [*meanings, _squeezed(purpose, _PURPOSE_CHARACTERS)]))
-    code = _squeezed(re.sub(_ENCODED_TAIL, "", command), CODE_CHARACTERS)
-    return f"{code} # {comment}" if comment else code
+def purpose_input(purpose: str, heading: str) -> str:
+    """Return the author's words for a command, which get a vector of their own."""
+    words = ": ".join(filter(None, dict.fromkeys((heading[:_HEADING_CHARACTERS], purpose))))
+    return _squeezed(words, _PURPOSE_CHARACTERS)
 
 
 def script_input(code: str, language: str, purpose: str) -> str:
     label = f"{language} script. {_squeezed(purpose, _PURPOSE_CHARACTERS)}"
-    return f"{label}\n{_squeezed(code, CODE_CHARACTERS)}"
+    return f"{label}\n{_squeezed(code, _SCRIPT_CHARACTERS)}"

@@ -10,6 +10,7 @@ import apsw
 
 from fieldvault.core.durable import write_json
 from fieldvault.core.ids import digest
+from fieldvault.pipeline.dag.recipe import table_files
 from fieldvault.pipeline.embed.cache import open_cache
 from fieldvault.pipeline.embed.texts import Group, Text, groups_without_vectors
 from fieldvault.schemas.kinds import OWNER
@@ -52,14 +53,14 @@ def _identity(model: EmbeddingModel) -> str:
 @lru_cache
 def _input_digest() -> str:
     """Of the files that decide what the model reads. Their text, since line ends may vary."""
-    files = map(Path(__file__).with_name, ("texts.py", "model_input.py", "programs.tsv"))
+    files = map(Path(__file__).with_name, ("texts.py", "model_input.py"))
     return digest(*(file.read_text(encoding="utf-8") for file in files))
 
 
 def pending(db: apsw.Connection, settings: Settings) -> list[Text]:
     """The distinct texts of this snapshot or candidate that have never been embedded."""
     model = embedding_model(settings)
-    texts = {text.words: text for group in _groups(db, model) for _, text in group.texts}
+    texts = {text.words: text for group in _groups(db, settings, model) for _, text in group.texts}
     with open_cache(settings.store, model.digest) as cache, cache.reading():
         return [text for text in texts.values() if cache.get(text) is None]
 
@@ -111,7 +112,7 @@ def load(db: apsw.Connection, settings: Settings, model: str) -> int:
         "DELETE FROM vectors WHERE document > 0 AND document NOT IN (SELECT row FROM documents)"
     )
     with open_cache(settings.store, located.digest) as cache, cache.reading():
-        for document, identity, texts in _groups(db, located):
+        for document, identity, texts in _groups(db, settings, located):
             found = [(owner, vector) for owner, text in texts if (vector := cache.get(text))]
             identity = identity if len(found) == len(texts) else "incomplete"
             owners, vectors = (b"".join(pair[side] for pair in found) for side in (0, 1))
@@ -126,7 +127,10 @@ def load(db: apsw.Connection, settings: Settings, model: str) -> int:
     return int(db.execute("SELECT total(length(owners)) FROM vectors").get) // OWNER.size
 
 
-def _groups(db: apsw.Connection, model: EmbeddingModel) -> Iterator[Group]:
+def _groups(db: apsw.Connection, settings: Settings, model: EmbeddingModel) -> Iterator[Group]:
     reusable = db.execute("SELECT identity FROM vector_model").get == _identity(model)
     embedded = dict(db.execute("SELECT document, identity FROM vectors")) if reusable else {}
-    return groups_without_vectors(db, embedded)
+    from fieldvault.pipeline.parse.tables import load_tables
+
+    catalogue = lru_cache(lambda: load_tables(table_files(settings)).catalogue)
+    return groups_without_vectors(db, embedded, catalogue)

@@ -1,20 +1,28 @@
 """What a snapshot's rows give the model to read."""
 
 import json
-from bisect import bisect_right
-from collections.abc import Iterator
+from bisect import bisect
+from collections.abc import Callable, Iterator
 from hashlib import sha256
-from itertools import pairwise
+from itertools import groupby
 from typing import NamedTuple
 
 import apsw
 
 from fieldvault.core.ids import digest, text_key
-from fieldvault.pipeline.embed.model_input import command_input, passage_windows, script_input
+from fieldvault.pipeline.embed.model_input import (
+    command_input,
+    passage_windows,
+    purpose_input,
+    script_input,
+)
+from fieldvault.schemas.catalogue import Catalogue
 from fieldvault.schemas.kinds import KINDS, NO_CHUNK, OWNER, VECTOR_GROUPS
+from fieldvault.serve.search.sentences import lines_of, sentences
 from fieldvault.serve.snapshot import load_zstd
 
 MAX_HISTORY_LINES = 10_000  # the most recent; older ones are found by keyword
+_FEW_COMMANDS = 3
 
 
 class Text(NamedTuple):
@@ -34,7 +42,9 @@ class Group(NamedTuple):
     texts: list[tuple[bytes, Text]]  # each with its packed owner
 
 
-def groups_without_vectors(db: apsw.Connection, embedded: dict[int, str]) -> Iterator[Group]:
+def groups_without_vectors(
+    db: apsw.Connection, embedded: dict[int, str], catalogue: Callable[[], Catalogue]
+) -> Iterator[Group]:
     """Yield the groups that `embedded`, each group's identity when last embedded, lacks."""
     decompressor = apsw.Connection(":memory:")
     load_zstd(decompressor)
@@ -42,7 +52,7 @@ def groups_without_vectors(db: apsw.Connection, embedded: dict[int, str]) -> Ite
         if embedded.get(row) != identity:
             packed = db.execute("SELECT compressed FROM texts WHERE document = ?", (row,)).get
             text = decompressor.execute("SELECT zstd_decompress(?, 0)", (packed,)).get
-            yield Group(row, identity, list(_document_texts(db, row, title, text)))
+            yield Group(row, identity, list(_document_texts(db, row, title, text, catalogue())))
     for name, group in VECTOR_GROUPS.items():
         kind = KINDS[name]
         labels = (kind.shown.get(key, "''") for key in ("title", "purpose"))
@@ -54,9 +64,11 @@ def groups_without_vectors(db: apsw.Connection, embedded: dict[int, str]) -> Ite
                 (_owner(name, row, NO_CHUNK), Text(words, text_key(text)))
                 for row, text, title, purpose in recent
                 for words in (
-                    passage_windows(title or "", "", text)
+                    passage_windows(title or "", "", sentences(text.encode()))
                     if kind.reads_as == "prose"
-                    else [command_input(text, purpose or "")]
+                    else filter(
+                        None, [command_input(text, catalogue()), purpose_input(purpose or "", "")]
+                    )
                 )
             ]
             yield Group(group, identity, texts)
@@ -67,7 +79,7 @@ def _owner(kind: str, row: int, chunk: int) -> bytes:
 
 
 def _document_texts(
-    db: apsw.Connection, document: int, title: str, text: bytes
+    db: apsw.Connection, document: int, title: str, text: bytes, catalogue: Catalogue
 ) -> Iterator[tuple[bytes, Text]]:
     """Yield a note's commands and scripts, and then as its passages the prose around them."""
     chunks = list(
@@ -78,30 +90,29 @@ def _document_texts(
         )
     )
     starts = [chunk[2] for chunk in chunks]
-    code_lines: set[int] = set()
-    for kind, row, line, start, code, purpose, language in db.execute(
+    code = db.execute(
         "SELECT 'command', row, line, start, text, purpose, '' FROM commands WHERE document = ?1"
         " UNION ALL SELECT 'script', row, line, start, text, purpose, language FROM scripts"
         " WHERE document = ?1 ORDER BY start, 1, row",
         (document,),
-    ):
-        code_lines.update(range(line, line + code.count("\n") + 1))
-        before = bisect_right(starts, start)
-        owner = _owner(kind, row, chunks[before - 1][0] if before else NO_CHUNK)
-        if kind == "command":
-            yield owner, Text(command_input(code, purpose), text_key(code))
-        else:
-            yield owner, Text(script_input(code, language, purpose))
+    )
+    inside = {place: [*rows] for place, rows in groupby(code, lambda row: bisect(starts, row[3]))}
+    for place, rows in inside.items():
+        chunk, *_, heading = chunks[place - 1] if place else (NO_CHUNK, "")
+        # Over a few commands, a heading says what they are for.
+        label = (
+            heading if len(rows) <= _FEW_COMMANDS and " " in heading and heading != title else ""
+        )
+        for kind, row, _, _, written, purpose, language in rows:
+            owner = _owner(kind, row, chunk)
+            if kind == "script":
+                yield owner, Text(script_input(written, language, purpose))
+                continue
+            yield owner, Text(command_input(written, catalogue), text_key(written))
+            if words := purpose_input(purpose, label):
+                yield owner, Text(words)
+    lines = lines_of((row[2], row[4]) for rows in inside.values() for row in rows)
     for row, line, start, end, pasted, heading in chunks:
-        lines = _without_output(text, start, end, json.loads(pasted)).split("\n")
-        prose = [words for number, words in enumerate(lines, line) if number not in code_lines]
-        for window in passage_windows(title, heading, "\n".join(prose)):
+        passage = sentences(text[start:end], [at - start for at in json.loads(pasted)], lines, line)
+        for window in passage_windows(title, heading, passage):
             yield _owner("passage", row, row), Text(window)
-
-
-def _without_output(text: bytes, start: int, end: int, pasted: list[int]) -> str:
-    """Drop pasted output but keep its line breaks, so that line numbers still hold."""
-    edges = [start, *pasted, end]
-    parts = [text[a:b] for a, b in pairwise(edges)]
-    parts[1::2] = [b"\n" * output.count(b"\n") for output in parts[1::2]]
-    return b"".join(parts).decode(errors="replace")

@@ -24,6 +24,7 @@ from fieldvault.pipeline.parse.batch import tables_for
 from fieldvault.pipeline.parse.parquet import read_batch
 from fieldvault.schemas.parts import kinds_of, schema_of
 from fieldvault.schemas.store import FORMAT, NOTES
+from fieldvault.serve.search.explain import define_gloss
 from fieldvault.serve.snapshot import Snapshot, load_zstd
 
 _FTS_MEMORY_BYTES = 64_000_000  # at FTS5's 1 MB, most of a load goes to merging small segments
@@ -53,6 +54,7 @@ def changed_copy(base: Path | None, file: Path) -> Iterator[apsw.Connection]:
 @contextmanager
 def _writing(plan: Plan, part: str, base: Path | None, file: Path) -> Iterator[apsw.Connection]:
     with changed_copy(base, file) as db, ExitStack() as stack:
+        define_gloss(db, tables_for(plan).catalogue)
         db.execute("BEGIN")
         if not base:
             db.execute(schema_of(part))

@@ -43,7 +43,7 @@ class Catalogue:
 
     def add(self, text: str) -> None:
         """Add a user's rows, which win over ours, or raise ValueError with the line at fault."""
-        rows = []
+        rows: list[str] = []
         for number, line in enumerate(text.split("\n"), 1):
             # Editors turn tabs into spaces, and spreadsheets quote cells and pad short rows.
             row = re.sub(r"^\s+|\s*\t\s*| {2,}", "\t", line.rstrip())

@@ -2,7 +2,7 @@
 
 from fieldvault.schemas.kinds.kind import Column, Kind
 
-_DAY = "iif(d.date GLOB '[0-9][0-9][0-9][0-9]*', substr(d.date || '-01-01', 1, 10), NULL)"
+DAY = "iif(d.date GLOB '[0-9][0-9][0-9][0-9]*', substr(d.date || '-01-01', 1, 10), NULL)"
 # To Command Vault's tools every note is a writeup, and has the tag `box` if it is of no other type.
 WRITEUP_TAGS = """(SELECT tag, document FROM document_tags
     UNION SELECT writeup_type, row FROM documents WHERE mode = 'unified')"""
@@ -18,15 +18,27 @@ NOTE_FILTERS = {
     "writeup_tags": _ALL_TAGS.format(WRITEUP_TAGS),
     "tag": """EXISTS (SELECT 1 FROM json_each(d.tags) has, json_each(?) w
         WHERE instr(has.value || '/', w.value || '/') = 1)""",
-    "after": f"{_DAY} >= substr(?, 1, 10)",
-    "before": f"{_DAY} <= substr(?, 1, 10)",
+    "after": f"{DAY} >= substr(?, 1, 10)",
+    "before": f"{DAY} <= substr(?, 1, 10)",
+    # Each pair is a key, dotted if nested, and a value that it has or lists.
+    "where": """NOT EXISTS (SELECT 1 FROM json_each(?) w WHERE NOT EXISTS (
+        SELECT 1 FROM json_tree(d.front_matter) f
+        WHERE replace(iif(typeof(f.key) = 'integer', f.path, f.fullkey), '"', '')
+            = '$.' || (w.value ->> 0) COLLATE NOCASE
+        AND trim(f.atom, '[]') = trim(w.value ->> 1, '[]') COLLATE NOCASE))""",
     "writeup_type": "d.writeup_type = ?",
     "challenge_type": "d.challenge_type = ?",
 }
-_PLACE = {"path": "d.path", "line": "t.line", "title": "d.title", "section": "s.name"}
+_PLACE = {"path": "d.path", "line": "t.line", "title": "d.title", "section": "s.name", "date": DAY}
 _STEM = "substr(d.path, 1, length(d.path) - 3 * (d.path GLOB '*.md'))"
 _NOTE = f"concat_ws(' ', d.title, nullif({_STEM}, d.title), d.tags, d.aliases, d.summary)"
 _SECTION = f"s.headings || ' ' || {_NOTE}"
+_PROPERTIES = """(SELECT group_concat(atom, ' ') FROM json_tree(d.front_matter)
+    WHERE substr(fullkey, 3, 5) NOT IN ('title', 'tags', 'tags[', 'alias'))"""
+# The stretches of a passage between the edges in `pasted`: the author's are even, and output odd.
+_SPANS = """(SELECT group_concat(CAST(substr(:text, start + 1, finish - start) AS TEXT), char(10))
+    FROM (SELECT key, iif(key, t.pasted ->> (key - 1), t.start) AS start, value AS finish
+        FROM json_each(json_insert(t.pasted, '$[#]', t.end))) WHERE key % 2 = {parity})"""
 _USES = "t.row IN (SELECT command FROM command_tools LEFT JOIN tools ON name = tool WHERE {})"
 CANONICAL_TOOL = "coalesce((SELECT tool FROM tool_aliases WHERE alias = ?), ?)"
 
@@ -37,9 +49,10 @@ PASSAGE = Kind(
     schema="snapshot.sql",
     loader="documents",
     columns=(
-        Column("text", 1.0, "CAST(substr(:text, t.start + 1, t.end - t.start) AS TEXT)"),
+        Column("text", 1.0, _SPANS.format(parity=0)),
         Column("heading", 2.0, "s.headings"),
-        Column("context", 1.0, _NOTE),
+        Column("context", 1.0, f"concat_ws(' ', {_NOTE}, iif(t.position, NULL, {_PROPERTIES}))"),
+        Column("output", 0.4, _SPANS.format(parity=1)),
     ),
     text=None,
     reads_as="prose",
@@ -55,10 +68,12 @@ COMMAND = Kind(
     schema="snapshot.sql",
     loader="documents",
     columns=(
-        Column("text", 1.0, "t.text"),
-        Column("tools", 2.0, "t.tool"),
-        Column("purpose", 0.4, "t.purpose"),
-        Column("context", 0.1, _SECTION),
+        # High weights make BM25 level off early: a command that holds a word twice is no better.
+        Column("text", 3.0, "t.text"),
+        Column("tools", 3.0, "t.tool"),
+        Column("purpose", 1.0, "t.purpose"),
+        Column("context", 0.2, _SECTION),
+        Column("gloss", 3.0, "gloss(t.text)"),
     ),
     text="t.text",
     reads_as="command",

@@ -100,7 +100,7 @@ CREATE TABLE chunks (
     pasted TEXT NOT NULL
 );
 CREATE INDEX chunks_by_id ON chunks (id);
-CREATE INDEX chunks_by_document ON chunks (document);
+CREATE INDEX chunks_by_document ON chunks (document, start);
 CREATE INDEX chunks_by_text ON chunks (text_key);
 
 CREATE TABLE commands (
@@ -157,13 +157,16 @@ CREATE TABLE technique_spellings (
 
 -- Contentless, and deleted from by giving the old values again: tombstones (contentless_delete)
 -- would leave the totals behind BM25 stale, and an incremental build would score differently.
--- `context` is the document's title, path, tags and summary.
+-- schemas/kinds says what each column holds. Marks (Mn, Mc) are letters in the scripts of India.
 CREATE VIRTUAL TABLE chunks_fts USING fts5 (
-    text, heading, context, content = '', tokenize = 'porter unicode61 remove_diacritics 2'
+    text, heading, context, output, content = '',
+    tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* Co Mn Mc'"
 );
 CREATE VIRTUAL TABLE commands_fts USING fts5 (
-    text, tools, purpose, context, content = '', tokenize = 'porter unicode61 remove_diacritics 2'
+    text, tools, purpose, context, gloss, content = '',
+    tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* Co Mn Mc'"
 );
 CREATE VIRTUAL TABLE scripts_fts USING fts5 (
-    text, purpose, context, content = '', tokenize = 'porter unicode61 remove_diacritics 2'
+    text, purpose, context, content = '',
+    tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* Co Mn Mc'"
 );

@@ -1,9 +1,12 @@
 """A command, word by word, in the catalogue's everyday words. Nothing here runs anything."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
+
+import apsw
 
 from fieldvault.core.shell.lexer import tokens
 from fieldvault.core.shell.programs import (
@@ -17,6 +20,7 @@ from fieldvault.serve.snapshot import Snapshot
 
 _SHELLS = {"bash", "cmd", "powershell", "pwsh", "sh", "ssh", "su", "zsh"}  # may be given a command
 _DASHLESS = {"ar", "jar", "tar"}  # as in `tar xzf`
+_REMEMBERED = 4096  # glosses, since notes repeat their commands
 _DEEPEST = 3  # commands within commands
 _REDIRECTIONS = {
     "<": "read input from",
@@ -36,20 +40,33 @@ class Part(NamedTuple):
     role: Literal["program", "option", "operand", "redirection"]
 
 
-def catalogue_of(snapshot: Snapshot | None) -> Catalogue:
+def catalogue_of(snapshot: Snapshot) -> Catalogue:
     """Return the catalogue with the additions that the snapshot was built with."""
     catalogue = Catalogue()
-    if snapshot:
-        additions = snapshot.db.execute("SELECT value FROM meta WHERE key = 'catalogue'").get
-        catalogue.add(additions or "")
-        catalogue.aliases.update(snapshot.db.execute("SELECT alias, tool FROM tool_aliases"))
+    catalogue.add(snapshot.db.execute("SELECT value FROM meta WHERE key = 'catalogue'").get or "")
+    catalogue.aliases.update(snapshot.db.execute("SELECT alias, tool FROM tool_aliases"))
     return catalogue
 
 
 def explain(snapshot: Snapshot | None, command: str) -> list[Part]:
     """Return each program of the command, followed by its arguments, and then the redirections."""
-    catalogue = snapshot.derived(catalogue_of) if snapshot else catalogue_of(None)
-    return parts_of(command, catalogue)
+    return parts_of(command, snapshot.derived(catalogue_of) if snapshot else Catalogue())
+
+
+def gloss(parts: Iterable[Part]) -> str:
+    """Return what a command does, as one text for the index and the model."""
+    meanings = (part.meaning for part in parts if part.meaning and part.role != "redirection")
+    return "; ".join(dict.fromkeys(meanings))
+
+
+def define_gloss(db: apsw.Connection, catalogue: Catalogue) -> None:
+    """Give a loader's connection `gloss(command)`, which the kinds' index columns call."""
+
+    @lru_cache(_REMEMBERED)
+    def of_command(command: Any) -> str:
+        return gloss(parts_of(command, catalogue))
+
+    db.create_scalar_function("gloss", of_command, 1, deterministic=True)
 
 
 def parts_of(command: str, catalogue: Catalogue, depth: int = 0) -> list[Part]:
@@ -109,7 +126,7 @@ class _Arguments:
                 self._seen.append(word)
 
     def _find(self, word: str) -> Option | None:
-        for option in self._options.get(word) or self._options.get(folded(word), ()):
+        for option in self._options.get(word) or self._options.get(folded(word)) or ():
             # In `git grep add`, the word `add` is not the subcommand.
             if not option.after and self._has_subcommand and word.isalpha():
                 continue

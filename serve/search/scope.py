@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 from unicodedata import normalize
 
 from fieldvault.core.dates import parse_period
+from fieldvault.core.errors import BadInput
 from fieldvault.schemas.kinds import KINDS, Kind
-from fieldvault.schemas.kinds.notes import NOTE_FILTERS
+from fieldvault.schemas.kinds.notes import DAY, NOTE_FILTERS
 from fieldvault.serve.snapshot import Snapshot
 
 
@@ -22,6 +23,7 @@ class Where(NamedTuple):
 
 
 EVERYTHING = Where("1")
+_DATES = ("after", "before")
 
 
 def all_of(*conditions: Where | None) -> Where:
@@ -53,6 +55,13 @@ def _tags(tags: str | Iterable[str]) -> list[str]:
     return sorted({tag.strip().lstrip("#") for tag in ([tags] if isinstance(tags, str) else tags)})
 
 
+def _pairs(written: Iterable[str]) -> str:
+    pairs = [[side.strip() for side in pair.split("=", 1)] for pair in written]
+    if not all(len(pair) == 2 and all(pair) for pair in pairs):
+        raise BadInput("`where` takes a front matter key and its value, as in host=db1.")
+    return json.dumps(sorted(pairs))
+
+
 def _name(written: str) -> str:
     return written.strip().lower()
 
@@ -64,6 +73,7 @@ _VALUES: dict[str, Callable[[Any], str]] = {
     "tag": lambda tags: json.dumps(_tags(tags)),  # any of them, as written
     "after": lambda written: parse_period(written, "after").first.isoformat(),
     "before": lambda written: parse_period(written, "before").last.isoformat(),
+    "where": _pairs,
     "tool": _name,
     "tool_part": _name,
     "library": str.strip,
@@ -112,6 +122,36 @@ class Scope:
         """Return the rows of the deprecated notes that are left out. Listing the few is quick."""
         known = {} if self.include_deprecated else snapshot.derived(statuses)
         return [row for row, status in known.items() if status == "deprecated"]
+
+    def undated(self, snapshot: Snapshot) -> int:
+        """Count the notes left out only because a date was asked for and they have none."""
+        if self.filters.keys().isdisjoint(_DATES) or not any(kind.in_notes for kind in self.kinds):
+            return 0
+        others = {name: sql for name, sql in NOTE_FILTERS.items() if name not in _DATES}
+        rows = rows_in(snapshot, all_of(Where(f"{DAY} IS NULL"), self.conditions(others)))
+        return len(rows.difference(self.hidden(snapshot)))
+
+    def unknown_tags(self, snapshots: Iterable[Snapshot]) -> str | None:
+        """Return a notice of the tags that no note has, each with the nearest that one does."""
+        wanted = [
+            tag for name in ("tags", "tag") for tag in json.loads(self.filters.get(name, "[]"))
+        ]
+        if not wanted:
+            return None
+        sql = "SELECT DISTINCT tag FROM document_tags"
+        known = {tag for snapshot in snapshots for (tag,) in snapshot.db.execute(sql)}
+        known |= {
+            str(parent) for tag in known if "/" in tag for parent in PurePosixPath(tag).parents
+        }
+        notices = []
+        for tag in (tag for tag in wanted if tag.lower() not in known):
+            from difflib import get_close_matches
+
+            near = get_close_matches(tag.lower(), sorted(known), 1)
+            notices.append(
+                f"No note has the tag `{tag[:100]}`" + "".join(f"; try `{n}`" for n in near) + "."
+            )
+        return " ".join(notices) or None
 
     def conditions(self, declared: Mapping[str, str]) -> Where:
         """Return the condition that the filters given make of those declared."""

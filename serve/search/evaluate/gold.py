@@ -50,13 +50,13 @@ def _read_ours(file: Path) -> list[Question]:
     ]
 
 
-def _lines(file: Path) -> Iterator[tuple[int, str]]:
+def numbered_lines(file: Path) -> Iterator[tuple[int, str]]:
     lines = enumerate(decode(file.read_bytes()).split("\n"), 1)
     return ((number, line) for number, line in lines if line.strip())
 
 
 def read_entries(file: Path) -> Iterator[Entry]:
-    for number, line in _lines(file):
+    for number, line in numbered_lines(file):
         try:
             entry = json.loads(line)
             yield Entry(
@@ -71,7 +71,7 @@ def read_entries(file: Path) -> Iterator[Entry]:
 def _read_qrels(file: Path) -> dict[str, dict[str, int]]:
     grades: dict[str, dict[str, int]] = {}
     columns = [0, 1, 2]
-    for place, (number, line) in enumerate(_lines(file)):
+    for place, (number, line) in enumerate(numbered_lines(file)):
         try:
             cells = [cell.strip() for cell in next(csv.reader([line], delimiter="\t"))]
             if set(_COLUMNS) <= set(cells):

@@ -1,13 +1,15 @@
 """nDCG, recall and MRR by document, from the pages that a client would be given."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from math import log2
 from typing import Any
 
+from fieldvault.schemas.kinds import KINDS
 from fieldvault.serve.search.evaluate.gold import Question
 from fieldvault.serve.search.hybrid.federation import LOCAL
 from fieldvault.serve.search.hybrid.operations import VAULT_FIND
 from fieldvault.serve.search.keyword.query import MAX_QUERY_CHARS
+from fieldvault.serve.search.paging import Record
 from fieldvault.serve.search.semantic.models import ModelUnavailable
 from fieldvault.serve.snapshot.reader import Vault
 
@@ -51,8 +53,8 @@ def names_of(path: str) -> tuple[str, ...]:
     return path, stem, stem.rpartition("/")[2]
 
 
-def _documents(vault: Vault, query: str, mode: str, rerank: bool, depth: int) -> list[str]:
-    paths: dict[str, None] = {}
+def pages(vault: Vault, query: str, mode: str, rerank: bool, depth: int) -> Iterator[list[Record]]:
+    """Yield the pages that a client would get, or raise ModelUnavailable if the mode falls back."""
     arguments = {
         "query": query.strip()[:MAX_QUERY_CHARS],
         "mode": mode,
@@ -65,10 +67,19 @@ def _documents(vault: Vault, query: str, mode: str, rerank: bool, depth: int) ->
         page = VAULT_FIND(vault, arguments)
         if (page["mode"], page["reranked"]) != (mode, rerank):
             raise ModelUnavailable(f"The mode {mode} cannot be evaluated. {page['notice']}")
-        paths.update({hit["path"]: None for hit in page["results"] if hit["kind"] != "history"})
-        if len(paths) >= depth or not page["has_more"]:
-            break
+        yield page["results"]
+        if not page["has_more"]:
+            return
         arguments["cursor"] = page["next_cursor"]
+
+
+def _documents(vault: Vault, query: str, mode: str, rerank: bool, depth: int) -> list[str]:
+    paths: dict[str, None] = {}
+    in_notes = {kind.name for kind in KINDS.values() if kind.in_notes}
+    for hits in pages(vault, query, mode, rerank, depth):
+        paths.update({hit["path"]: None for hit in hits if hit["kind"] in in_notes})
+        if len(paths) >= depth:
+            break
     return [*paths][:depth]
 
 

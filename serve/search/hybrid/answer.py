@@ -16,6 +16,7 @@ from fieldvault.serve.search.semantic.query import model_for, similarities
 from fieldvault.serve.snapshot import Snapshot
 
 _MOST_WORDS_TO_CORRECT = 3
+_JUDGED = 3  # hits, of which one must be good
 RERANK_DEPTH = 10
 # Added to the first score, not put in its place: alone, the model does worse than the fusion.
 _LOGIT_WEIGHT = 0.02
@@ -49,7 +50,10 @@ class Answer:
             near = similarities(settings, model, snapshot, query, hypothetical) if model else None
             keywords = mode != "semantic" or near is None
             self.searches.append(Search(name, snapshot, query, scope, near, keywords=keywords))
-        self.hits = distinct(merge(*(search.hits() for search in self.searches), key=order))
+        hits = distinct(merge(*(search.hits() for search in self.searches), key=order))
+        first = [*islice(hits, _JUDGED)]
+        self.is_weak = not any(hit.is_good for hit in first)
+        self.hits: Iterator[Hit] = chain(first, hits)
         self.reranked = False
         if rerank:
             try:
@@ -66,8 +70,9 @@ class Answer:
         # In a long question an unknown word is usually a paraphrase, and no typo.
         if not unmatched or len(coverages[0].ranking.terms) > _MOST_WORDS_TO_CORRECT:
             return unmatched, None
-        largest = max(coverages, key=lambda coverage: coverage.size)
-        return unmatched, largest.ranking.corrected(unmatched[:1])
+        coverages.sort(key=lambda coverage: -coverage.size)
+        corrections = (coverage.ranking.corrected(unmatched[:1]) for coverage in coverages)
+        return unmatched, next(filter(None, corrections), None)
 
     def _models(
         self, settings: Settings, snapshots: Mapping[str, Snapshot], mode: str

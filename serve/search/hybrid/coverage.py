@@ -15,6 +15,7 @@ from fieldvault.serve.search.rows import size_of
 from fieldvault.serve.search.scope import Where
 from fieldvault.serve.snapshot import Snapshot
 
+_K1 = 1.2  # fixed in FTS5
 LITERAL_BONUS = 2.0  # text found as it was typed, punctuation and all, comes first
 PHRASE_BONUS = 1.5  # for all of the query's words in a row, as in a remembered error message
 
@@ -41,6 +42,9 @@ class Coverage:
         expressions = dict.fromkeys([*(term.expression for term in terms), *parts])
         counts = {expression: count_rows(snapshot, index, expression) for expression in expressions}
         self.unknown = [term.word for term in terms if not counts[term.expression]]
+        self.rarity = {term.word: log(1 + size / (1 + counts[term.expression])) for term in terms}
+        weight = kind.columns[0].weight
+        self._once = weight * (_K1 + 1) / (weight + _K1)  # what BM25 gives for a word, over its idf
         for expression, holders in counts.items():
             odds = (size - holders + 0.5) / (holders + 0.5)
             if odds > 1:
@@ -51,9 +55,8 @@ class Coverage:
                 self._credits.append((log(1 + odds), _rows(snapshot, index, expression)))
                 self._whole += log(1 + odds)
         if len(terms) > 1:
-            self._credits.append(
-                (PHRASE_BONUS * self._whole, _rows(snapshot, index, phrase(query)))
-            )
+            in_a_row = _rows(snapshot, index, self.ranking.as_written(phrase(query)))
+            self._credits.append((PHRASE_BONUS * self._whole, in_a_row))
 
     def fetch(self, count: int) -> list[int]:
         """The rows of the next matches."""
@@ -61,7 +64,7 @@ class Coverage:
         for match in matches:
             credit = sum(weight for weight, rows in self._credits if match.row in rows)
             # With no words, the query is punctuation, and every match holds all of it.
-            share = (credit - match.score) / self._whole if self._whole else 1.0
+            share = (credit - match.score / self._once) / self._whole if self._whole else 1.0
             self.shares[match.row] = share + (LITERAL_BONUS if match.is_literal else 0)
         self.ceiling = self.shares[matches[-1].row] if len(matches) == count else 0.0
         return [match.row for match in matches]

@@ -6,12 +6,14 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from fieldvault.schemas.kinds import KINDS, NO_CHUNK, PASSAGE, Kind
+from fieldvault.schemas.kinds import KINDS, PASSAGE, Kind
+from fieldvault.serve.search.explain import catalogue_of
 from fieldvault.serve.search.hybrid.coverage import Coverage
+from fieldvault.serve.search.hybrid.folding import command_shape
 from fieldvault.serve.search.keyword import Ranking
 from fieldvault.serve.search.keyword.highlight import Highlighter
 from fieldvault.serve.search.keyword.query import parse_query
-from fieldvault.serve.search.rows import chunk_text, searched_text, size_of
+from fieldvault.serve.search.rows import chunk_text, read_row, searched_text, size_of
 from fieldvault.serve.search.scope import Scope, statuses
 from fieldvault.serve.snapshot import Snapshot
 
@@ -22,12 +24,22 @@ KEYWORD_WEIGHT = 0.5
 LONE_WORD_WEIGHT = 1.0  # one word is a name to look up, more than a meaning
 STALE_WEIGHT = 0.7
 COSINE_FLOOR = 0.2  # unrelated texts reach about this, so meaning alone must do better
+# Prose has more words to match than a command has, so it needs a handicap, unless it is asked for.
+PROSE_WEIGHTS = {"explanation": 1.15, "question": 0.95, "task": 0.8}
+_GOOD_SHARE, _GOOD_COSINE = 0.5, 0.4
+_TRIVIAL_WEIGHT = 0.9
+_TRIVIAL = re.compile(r"\S+(?: +(?:-h|--?help|/\?))?")  # a bare program, or a call for its help
 _UNEMBEDDED_COSINE = 0.35  # assumed of pasted output and old history that has every word
-_INHERITED = 0.8  # of its passage's share: a command is too short to hold a question's words
+_INHERITED = 0.3  # of its passage's share: a command is too short to hold a question's words
+_MOST_INHERITED = 1.5
 _NEARER_THAN_ITS_CODE = 0.05
 _PROMPT_CHARACTERS = 60
 _FIRST_DEPTH = 100
 _FENCE = "(?:```|~~~).*"
+_ITS_PASSAGE = (
+    "(SELECT row FROM chunks WHERE document = t.document AND start <= t.start"
+    " ORDER BY start DESC LIMIT 1)"
+)
 
 
 class Hit(NamedTuple):
@@ -38,7 +50,13 @@ class Hit(NamedTuple):
     document: int
     text_key: int
     cosine: float | None
+    share: float  # of the query's words
     search: "Search"
+
+    @property
+    def is_good(self) -> bool:
+        """Whether it is near enough in meaning, or has enough of the words, to be an answer."""
+        return self.share >= _GOOD_SHARE or (self.cosine or 0) >= _GOOD_COSINE
 
 
 Pool = dict[tuple[str, int], Hit]  # every hit scored so far, by kind and row
@@ -69,13 +87,16 @@ class Search:
             kind.name: Coverage(snapshot, kind, query, scope.where(snapshot, kind))
             for kind in (self.kinds if keywords else ())
         }
-        self._query = query
-        self._near = near
+        self._context = self.coverages.get("passage")
+        if keywords and not self._context and any(kind.in_notes for kind in self.kinds):
+            self._context = Coverage(snapshot, PASSAGE, query, scope.where(snapshot, PASSAGE))
+        self._query = parse_query(query)
+        self._written = query
+        self.near = near
         self._weight = 1.0
         if near:
             near.restrict(snapshot, scope)
-            is_lone = len(parse_query(query).words) <= 1
-            self._weight = LONE_WORD_WEIGHT if is_lone else KEYWORD_WEIGHT
+            self._weight = LONE_WORD_WEIGHT if len(self._query.words) <= 1 else KEYWORD_WEIGHT
         self._floor = COSINE_FLOOR if keywords else -1
 
     def highlighter(self, kind: str) -> Highlighter:
@@ -85,7 +106,16 @@ class Search:
 
     @cached_property
     def _plain_highlighter(self) -> Highlighter:
-        return Ranking(self.snapshot, PASSAGE, self._query).highlighter
+        return Ranking(self.snapshot, PASSAGE, self._written).highlighter
+
+    def fold_key(self, hit: Hit) -> object:
+        """Return what is equal for the hits that one of them can stand for."""
+        kind = KINDS[hit.kind]
+        if kind.reads_as != "command":
+            return hit.text_key
+        asked_for = [word.lower() for word in self._query.words if len(word) > 2]
+        command, _ = read_row(self.snapshot, kind, hit.row)
+        return command_shape(command, self.snapshot.derived(catalogue_of), asked_for)
 
     def hits(self) -> Iterator[Hit]:
         """A passage that says no more than a command in it gives its place to that command."""
@@ -96,12 +126,14 @@ class Search:
 
     def _ranked(self, pool: Pool) -> Iterator[Hit]:
         """Reads each ranking only until nothing unread is likely to beat what comes next."""
-        batches = self._near.nearest(_FIRST_DEPTH, self._floor) if self._near else iter(())
+        batches = self.near.nearest(_FIRST_DEPTH, self._floor) if self.near else iter(())
         returned: set[tuple[str, int]] = set()
         depth = _FIRST_DEPTH
         while True:
             neighbours = next(batches, [])
             ceilings = [neighbours[-1].cosine] if len(neighbours) >= depth else []
+            if self._context and "passage" not in self.coverages:
+                self._context.fetch(depth)
             for kind in self.kinds:
                 rows = [neighbour.row for neighbour in neighbours if neighbour.kind == kind.name]
                 if coverage := self.coverages.get(kind.name):
@@ -122,25 +154,39 @@ class Search:
     def _scored(self, kind: Kind, rows: list[int]) -> Iterator[Hit]:
         if not rows:
             return
-        embedded = self._near.of(kind.name, rows) if self._near else {}
-        shares, around = self._shares(kind.name), self._shares("passage")
+        cosines = self.near.of(kind.name, rows) if self.near else {}
+        shares = self.coverages[kind.name].shares if self.coverages else {}
+        around = self._context.shares if self._context else {}
         status = self.snapshot.derived(statuses)
-        for row, id_, document, key in self.snapshot.db.execute(
-            f"SELECT row, id, {'document' if kind.in_notes else 0}, text_key"
-            f" FROM {kind.table} WHERE row IN (SELECT value FROM json_each(?))",
+        is_code = kind.reads_as != "prose"
+        columns = (
+            "t.document" if kind.in_notes else "0",
+            _ITS_PASSAGE if kind.in_notes and is_code else "NULL",
+            kind.text if kind.reads_as == "command" else "''",
+        )
+        for row, id_, key, document, chunk, command in self.snapshot.db.execute(
+            f"SELECT row, id, text_key, {', '.join(map(str, columns))} FROM {kind.table} t"
+            " WHERE row IN (SELECT value FROM json_each(?))",
             (json.dumps(rows),),
         ):
-            cosine, chunk = embedded.get(row, (None, NO_CHUNK))
-            share = max(shares.get(row, 0), _INHERITED * min(around.get(chunk, 0), 1))
-            score = self._weight * share
-            if self._near:
+            cosine, share = cosines.get(row), shares.get(row, 0)
+            # A line of history is its own passage.
+            context = (around.get(chunk, 0) if kind.in_notes else share) if is_code else 0
+            score = self._weight * (share + _INHERITED * min(context, _MOST_INHERITED))
+            if self.near:
                 score += _UNEMBEDDED_COSINE * min(share, 1) if cosine is None else cosine
+            if self.coverages:  # by meaning alone, a score stays a cosine
+                score *= self._prior(kind, command)
             if status.get(document) == "stale":
                 score *= STALE_WEIGHT
-            yield Hit(score * kind.weight, id_, kind.name, row, document, key, cosine, self)
+            yield Hit(score, id_, kind.name, row, document, key, cosine, share, self)
 
-    def _shares(self, kind: str) -> dict[int, float]:
-        return self.coverages[kind].shares if kind in self.coverages else {}
+    def _prior(self, kind: Kind, command: str) -> float:
+        """Return how likely such a row is to be what was asked for, whatever it says."""
+        if kind.reads_as == "prose":
+            return kind.weight * PROSE_WEIGHTS[self._query.asks]
+        is_trivial = len(self._query.words) > 1 and _TRIVIAL.fullmatch(command)
+        return kind.weight * (_TRIVIAL_WEIGHT if is_trivial else 1)
 
     def _code_repeated_by(self, passage: Hit, pool: Pool) -> Hit | None:
         """The best command or script in the passage, if it accounts for the passage's match."""
@@ -157,19 +203,19 @@ class Search:
             return None
         text = re.sub(_FENCE, "", chunk_text(self.snapshot, passage.document, start, end))
         code_text = searched_text(self.snapshot, KINDS[code.kind], code.row)
-        if words := self._words_in(text):
+        if (words := self._words_in(text)) and self._query.asks != "explanation":
             return code if words <= self._words_in(code_text) else None
         # It matched by its heading or its meaning, so whatever else it says may be the answer.
         return code if len(text) <= len(code_text) + _PROMPT_CHARACTERS else None
 
     def _words_in(self, text: str) -> set[str]:
-        return {text[start:end].lower() for start, end in self.highlighter("passage").spans(text)}
+        return self.highlighter("passage").words_in([text])[0]
 
 
 def distinct(hits: Iterable[Hit]) -> Iterator[Hit]:
-    """The best hit of each text, whatever its kind or vault."""
-    seen = set()
+    """Yield the best of the hits that say the same, whatever their kind or vault."""
+    seen: set[object] = set()
     for hit in hits:
-        if hit.text_key not in seen:
-            seen.add(hit.text_key)
+        if hit.text_key not in seen and (key := hit.search.fold_key(hit)) not in seen:
+            seen.update((hit.text_key, key))
             yield hit

@@ -20,6 +20,7 @@ from fieldvault.serve.snapshot.reader import Vault
 from fieldvault.serve.tools.operation import Operation
 
 MAX_HYPOTHETICAL_CHARS = 4000
+_WORDS_NAMED = 3
 _ABSENT = "absent"  # in a cursor, in place of the revision of a vault that could not be read
 _DRAFT = "~"  # in a cursor, before what HyDE drafted: a second draft would rank differently
 
@@ -65,7 +66,17 @@ def find(
         next_cursor = Cursor(bound, filled.next_position).encode([*question, draft])
         next_cursor += f"{_DRAFT}{draft}" if draft else ""
     unmatched, meant = answer.unmatched_words()
-    notices = [f"Did you mean: {meant}?" if meant else "", *notices, *answer.notices]
+    undated = sum(map(scope.undated, snapshots.values()))
+    is_weak = bool(filled.records) and answer.is_weak
+    notices = [
+        f"Did you mean: {meant}?" if meant else "",
+        f"No note has {_listed(unmatched)}." if unmatched and not meant else "",
+        "Nothing is a good match; these are the nearest." if is_weak else "",
+        scope.unknown_tags(snapshots.values()) or "",
+        f"The dates left out {undated:,} undated note{'s' * (undated > 1)}." if undated else "",
+        *notices,
+        *answer.notices,
+    ]
     return envelope(
         filled,
         next_cursor,
@@ -76,11 +87,18 @@ def find(
         unmatched_query_terms=unmatched,
         notice=" ".join(filter(None, notices)) or None,
         did_you_mean=meant,
+        weak=is_weak,
+        undated=undated,
         mode=answer.mode,
         reranked=answer.reranked,
         hypothetical=answer.hypothetical or None,
         revisions=revisions,
     )
+
+
+def _listed(words: list[str]) -> str:
+    more = " and others" if words[_WORDS_NAMED:] else ""
+    return " or ".join(f"`{word[:100]}`" for word in words[:_WORDS_NAMED]) + more
 
 
 def _check(query: str, hypothetical: str) -> None:

@@ -6,19 +6,20 @@ from collections.abc import Sequence
 from fieldvault.schemas.kinds import KINDS
 from fieldvault.serve.search.hybrid.federation import LOCAL
 from fieldvault.serve.search.hybrid.fusion import Hit, Search
-from fieldvault.serve.search.keyword.highlight import Excerpt, Highlighter
+from fieldvault.serve.search.hybrid.snippets import hidden_match, snippet
+from fieldvault.serve.search.keyword.highlight import Excerpt
 from fieldvault.serve.search.paging import Record
-from fieldvault.serve.search.rows import read_row
+from fieldvault.serve.search.rows import chunk_text, passage_of, read_row
+from fieldvault.serve.search.sentences import sentences
 from fieldvault.serve.snapshot.references import reference
-
-_PICTURES = r"(?:(?:!\[|\s*</?(?:div|img|p|figure)\b).*\n+)+"
 
 
 def record(hit: Hit, searches: Sequence[Search]) -> Record:
     snapshot, vault, kind = hit.search.snapshot, hit.search.vault, KINDS[hit.kind]
     text, shown = read_row(snapshot, kind, hit.row)
     if kind.reads_as != "command":
-        text, lines_before = _excerpt(hit.search.highlighter(hit.kind), text or shown["section"])
+        text, lines_before = _excerpt(hit, text)
+        text = text or shown.get("section") or ""
         if shown.get("line"):
             shown["line"] += lines_before
     note = snapshot.db.execute("SELECT id, sha256 FROM documents WHERE row = ?", (hit.document,))
@@ -30,6 +31,7 @@ def record(hit: Hit, searches: Sequence[Search]) -> Record:
         **dict.fromkeys(("path", "line", "title", "section")),
         "snippet": text,
         "purpose": None,
+        "date": None,
         **shown,
         "score": round(hit.score, 4),
         "sources": sum(_sources(search, hit.text_key) for search in searches) or 1,
@@ -37,18 +39,38 @@ def record(hit: Hit, searches: Sequence[Search]) -> Record:
     }
 
 
-def _excerpt(highlighter: Highlighter, text: str) -> Excerpt:
-    """Pictures that open a passage would fill it with URLs, so they stay only if they match."""
-    pictures = re.match(_PICTURES, text)
-    rest = text[pictures.end() :] if pictures else ""
-    if (
-        not pictures
-        or not rest.strip()
-        or (highlighter.spans(text) and not highlighter.spans(rest))
-    ):
+def _excerpt(hit: Hit, text: str) -> Excerpt:
+    """Return the part of a row's text to show, and how many lines down its best match is."""
+    search, kind = hit.search, KINDS[hit.kind]
+    highlighter = search.highlighter(hit.kind)
+    if kind.reads_as == "script":
         return highlighter.excerpt(text)
-    excerpt, lines_before = highlighter.excerpt(rest)
-    return Excerpt(excerpt, lines_before + pictures[0].count("\n"))
+    passage = passage_of(search.snapshot, hit.row) if kind.in_notes else sentences(text.encode())
+    rarity = search.coverages[hit.kind].rarity if hit.kind in search.coverages else {}
+    cosines = search.near.windows(hit.kind, hit.row) if search.near else ()
+    excerpt = snippet(passage, highlighter, rarity, cosines)
+    if highlighter.spans(excerpt.text) or (hit.cosine or 0) > hit.share:
+        return excerpt
+    return hidden_match(text, highlighter) or _property(hit) or excerpt
+
+
+def _property(hit: Hit) -> Excerpt | None:
+    """Return the line of front matter that matches. It is indexed with a note's first passage."""
+    if hit.kind != "passage":
+        return None
+    snapshot = hit.search.snapshot
+    position, line, body_start = snapshot.db.execute(
+        "SELECT position, line, body_start FROM chunks t JOIN documents d ON d.row = document"
+        " WHERE t.row = ?",
+        (hit.row,),
+    ).get
+    front_matter = chunk_text(snapshot, hit.document, 0, 0 if position else body_start)
+    # The title and the tags would say nothing that the hit does not.
+    properties = re.sub(
+        r"(?m)^(?:title|tags)\b.*(?:\n[ -].*)*", lambda m: "\n" * m[0].count("\n"), front_matter
+    )
+    found = hidden_match(properties, hit.search.highlighter(hit.kind))
+    return found and found._replace(lines_before=found.lines_before + 1 - line)
 
 
 def _sources(search: Search, text_key: int) -> int:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
+from fieldvault.core.text import fold_character
 from fieldvault.serve.search.keyword.query import is_cjk
 
 Span = tuple[int, int]
@@ -11,8 +12,8 @@ Span = tuple[int, int]
 
 class _Unaccented(dict[int, str]):
     def __missing__(self, code: int) -> str:
-        base = unicodedata.normalize("NFD", chr(code))[0]
-        self[code] = (base if base.isascii() else chr(code)).lower()[0]
+        folded = fold_character(chr(code))
+        self[code] = folded.lower() if len(folded) == 1 else chr(code).lower()[0]
         return self[code]
 
 

@@ -1,7 +1,7 @@
 """What a person typed, taken apart. Nothing in it is ever an operator."""
 
 import re
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from fieldvault.core.errors import BadInput
 from fieldvault.core.text import CJK
@@ -29,6 +29,7 @@ class Query(NamedTuple):
     literals: tuple[str, ...]  # words whose punctuation the index drops, such as `-sV` or `|`
     verbatim: str  # the whole query, if `words` lose some of it; else ""
     stop_words: tuple[str, ...]  # that were left out
+    asks: Literal["explanation", "question", "task"]  # by its first word
 
 
 def check_length(query: str) -> None:
@@ -49,7 +50,19 @@ def parse_query(text: str) -> Query:
         tuple(dict.fromkeys([*literals, *marks])),
         unquoted(" ".join(typed)) if words and is_lossy else "",
         tuple(piece for piece in pieces if is_stop_word(piece) and piece not in words),
+        _asks(text),
     )
+
+
+def _asks(text: str) -> Literal["explanation", "question", "task"]:
+    """Tell `why did it fail` from `what is a lease`, and both from `how do I list them`."""
+    opening = " ".join(re.findall("[a-z]+", text.lower())[:4])
+    if re.match(r"(?:why|where|when)\b", opening):
+        return "explanation"
+    if re.match(r"how (?:to|(?:do|can) (?:i|you|we))\b", opening) or "command" in opening:
+        return "task"
+    is_question = re.match(r"(?:how|what|which|who|is|are|was|were|do|does|did|can)\b", opening)
+    return "question" if is_question else "task"
 
 
 def split_words(text: str) -> list[str]:

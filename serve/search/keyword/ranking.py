@@ -20,7 +20,7 @@ from fieldvault.serve.search.keyword.highlight import Highlighter
 from fieldvault.serve.search.keyword.literal import Literal, holds_all
 from fieldvault.serve.search.keyword.query import MAX_QUERY_CHARS, has_token, parse_query, unquoted
 from fieldvault.serve.search.keyword.terms import Term, count_rows, phrase, terms_for
-from fieldvault.serve.search.rows import searched_text
+from fieldvault.serve.search.rows import index_columns, searched_text
 from fieldvault.serve.search.scope import EVERYTHING, Where, all_of
 from fieldvault.serve.snapshot import Snapshot
 
@@ -103,7 +103,7 @@ class Ranking:
         # A query of punctuation alone has nothing to look up, so the rows are read for it.
         self._demanded = [*map(unquoted, required), *(() if self.terms else self._parsed.literals)]
         self._demands = [Literal(text, any_case=True) for text in self._demanded]
-        self._every_term = " AND ".join(term.expression for term in self.terms)
+        self._every_term = self.as_written(" AND ".join(term.expression for term in self.terms))
 
         self.mode = "all_terms" if self.terms or self._parsed.literals else "filtered"
         self._repeats = "keep" if self.mode == "filtered" and repeats == "last" else repeats
@@ -176,6 +176,11 @@ class Ranking:
                 better = re.sub(rf"\b{typo}\b", meant, better)
         return better if better != self.query else None
 
+    def as_written(self, expression: str) -> str:
+        """Keep a look-up to what the user wrote. The catalogue's words only help a question."""
+        has_gloss = "gloss" in index_columns(self.snapshot, self._kind)
+        return f"- gloss: ({expression})" if expression and has_gloss else expression
+
     def _needs_broadening(self) -> bool:
         if len(self.terms) < 2:
             return False
@@ -196,7 +201,8 @@ class Ranking:
         if expression:
             rows, values = self._matching(where), (expression, *where.values)
             if self.mode == "any_terms" or not kind.order_beats_score:
-                weights = ", ".join(str(column.weight) for column in kind.columns)
+                weight = {column.name: str(column.weight) for column in kind.columns}
+                weights = ", ".join(weight[name] for name in index_columns(self.snapshot, kind))
                 score, order = f"bm25({self._index}, {weights})", "1, t.id"
         else:
             rows, values = f"FROM {kind.table} t WHERE {where.sql}", where.values

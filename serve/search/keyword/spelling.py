@@ -1,5 +1,6 @@
 """The word that a typo was meant to be. Only a word that matches nothing pays for this."""
 
+import re
 from collections.abc import Iterator
 from string import ascii_lowercase
 
@@ -11,7 +12,7 @@ from fieldvault.serve.snapshot import Snapshot
 _LENGTHS = range(3, 25)
 _ENOUGH_ROWS = 200  # to tell a common word from a rare one
 _ROWS_READ = 20
-_VARIANTS_READ = 5
+_VARIANTS_READ = 12
 
 
 def correction(snapshot: Snapshot, kind: Kind, word: str) -> str | None:
@@ -22,8 +23,7 @@ def correction(snapshot: Snapshot, kind: Kind, word: str) -> str | None:
     for variants in _slips(word):
         rows = {v: count_rows(snapshot, kind.fts, phrase(v), _ENOUGH_ROWS) for v in variants}
         if found := sorted(filter(rows.get, rows), key=lambda variant: -rows[variant]):
-            written = (v for v in found[:_VARIANTS_READ] if _is_written(snapshot, kind, v))
-            return next(written, found[0])
+            return next((v for v in found[:_VARIANTS_READ] if _is_written(snapshot, kind, v)), None)
     return None
 
 
@@ -45,4 +45,5 @@ def _is_written(snapshot: Snapshot, kind: Kind, word: str) -> bool:
         f" ON t.row = {kind.fts}.rowid ORDER BY t.id LIMIT {_ROWS_READ}",
         (phrase(word),),
     )
-    return any(word in searched_text(snapshot, kind, row).lower() for (row,) in rows)
+    whole = re.compile(rf"(?<![a-z]){word}(?![a-z])")
+    return any(whole.search(searched_text(snapshot, kind, row).lower()) for (row,) in rows)

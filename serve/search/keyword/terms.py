@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from fieldvault.core.text import indexable, spelling_key
+from fieldvault.core.text import fold_text, spaced, spelling_key
 from fieldvault.serve.search.keyword.query import is_cjk, is_stop_word
 from fieldvault.serve.snapshot import Snapshot
 
@@ -25,7 +25,9 @@ class Term(NamedTuple):
     @property
     def expression(self) -> str:
         prefix = [f"{phrase(self.word)}*"] if self.is_prefix else []
-        return f"({' OR '.join([*map(phrase, self.spellings), *prefix])})"
+        # As typed too, since the index of a format 1 snapshot is not folded.
+        phrases = [*map(phrase, self.spellings), _quoted(self.word), *prefix]
+        return f"({' OR '.join(dict.fromkeys(phrases))})"
 
     @property
     def parts(self) -> list[str]:
@@ -40,7 +42,11 @@ class Term(NamedTuple):
 
 def phrase(text: str) -> str:
     """Quote text as an FTS5 phrase. Nowhere else does a person's text enter that language."""
-    return '"' + indexable(text).replace('"', " ").replace("\0", " ") + '"'
+    return _quoted(fold_text(text))
+
+
+def _quoted(text: str) -> str:
+    return '"' + spaced(text).replace('"', " ").replace("\0", " ") + '"'
 
 
 def count_rows(snapshot: Snapshot, index: str, expression: str, limit: int = -1) -> int:

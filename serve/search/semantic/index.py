@@ -15,6 +15,7 @@ from fieldvault.serve.search.semantic.encoder import Vector
 from fieldvault.serve.snapshot import Snapshot
 
 _EXCLUDED = -2.0  # below any cosine
+_OWN_WEIGHT = 0.3
 _KIND_SHIFT = 32
 _NAMES = [*KINDS]
 
@@ -48,19 +49,29 @@ class VectorIndex:
         self._scales = 1 / np.sqrt(np.maximum(squares, 1), dtype=np.float32)
 
         keys = packed[:, 0].astype(np.int64) << _KIND_SHIFT | packed[:, 1]
-        self.keys, first, self._owner_of = np.unique(keys, return_index=True, return_inverse=True)
+        self.keys, first, owner_of = np.unique(keys, return_index=True, return_inverse=True)
         self.kinds, self.rows, self.chunks = packed[first].T.copy()
         self.documents = documents[first]
+        self._vectors = np.argsort(owner_of, kind="stable")  # each owner's, side by side
+        self.starts = np.searchsorted(owner_of[self._vectors], np.arange(len(self.keys) + 1))
+        commands = [n for n, kind in enumerate(KINDS.values()) if kind.reads_as == "command"]
+        self._own_weight = np.where(np.isin(self.kinds, commands), _OWN_WEIGHT, 0).astype(
+            np.float32
+        )
 
     def cosines(self, query: Vector) -> NDArray[np.float32]:
-        """Return each owner's best cosine. The products are whole numbers, so all CPUs agree."""
-        best = np.full(len(self.keys), _EXCLUDED, np.float32)
-        if len(best):
-            products = np.einsum("ij,j->i", self._matrix, query, dtype=np.int32)
-            scale = np.float32(1 / (np.linalg.norm(query) or 1))
-            cosines = products.astype(np.float32) * self._scales * scale
-            np.maximum.at(best, self._owner_of, cosines)
-        return best
+        """Return each vector's, by owner. The products are whole numbers, so all CPUs agree."""
+        products = np.einsum("ij,j->i", self._matrix, query, dtype=np.int32)
+        scale = np.float32(1 / (np.linalg.norm(query) or 1))
+        cosines: NDArray[np.float32] = products.astype(np.float32) * self._scales * scale
+        return cosines[self._vectors]
+
+    def best(self, cosines: NDArray[np.float32]) -> NDArray[np.float32]:
+        """Return each owner's best. A command's purpose counts only beside the command itself."""
+        if not len(cosines):
+            return cosines
+        best: NDArray[np.float32] = np.maximum.reduceat(cosines, self.starts[:-1])
+        return best - self._own_weight * (best - cosines[self.starts[:-1]])
 
 
 _loaded: WeakKeyDictionary[Snapshot, VectorIndex] = WeakKeyDictionary()
@@ -81,7 +92,8 @@ class Similarities:
 
     def __init__(self, snapshot: Snapshot, query: Vector) -> None:
         self._index = _index_of(snapshot, len(query))
-        self._cosines = self._index.cosines(query)
+        self._each = self._index.cosines(query)
+        self._cosines = self._index.best(self._each)
 
     def restrict(self, snapshot: Snapshot, scope: Scope) -> None:
         """Leave out whatever is not in scope."""
@@ -97,17 +109,25 @@ class Similarities:
                 out |= (index.kinds == place) & ~np.isin(index.rows, [*rows])
         self._cosines[out] = _EXCLUDED
 
-    def of(self, kind: str, rows: Sequence[int]) -> dict[int, tuple[float, int]]:
-        """The cosine and the enclosing chunk of each of these rows that was embedded."""
+    def of(self, kind: str, rows: Sequence[int]) -> dict[int, float]:
+        """Return the cosine of each of these rows that was embedded."""
+        places = self._places(kind, rows)
+        return dict(
+            zip(self._index.rows[places].tolist(), self._cosines[places].tolist(), strict=True)
+        )
+
+    def windows(self, kind: str, row: int) -> list[float]:
+        """Return the cosine of each of a row's vectors, in order."""
+        starts = self._index.starts
+        spans = (self._each[starts[at] : starts[at + 1]] for at in self._places(kind, [row]))
+        return [cosine for span in spans for cosine in span.tolist()]
+
+    def _places(self, kind: str, rows: Sequence[int]) -> NDArray[np.intp]:
         keys = self._index.keys
-        if not len(keys):
-            return {}
-        wanted = _NAMES.index(kind) << _KIND_SHIFT | np.array(rows, np.int64)
+        wanted = _NAMES.index(kind) << _KIND_SHIFT | np.array(rows if len(keys) else [], np.int64)
         places = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
-        places = places[keys[places] == wanted]
-        columns = (self._index.rows, self._cosines, self._index.chunks)
-        found = zip(*(column[places].tolist() for column in columns), strict=True)
-        return {row: (cosine, chunk) for row, cosine, chunk in found}
+        found: NDArray[np.intp] = places[keys[places] == wanted]
+        return found
 
     def nearest(self, count: int, floor: float = -1) -> Iterator[list[Neighbour]]:
         """Yield the nearest first, in batches that double. A tie is never split between two."""

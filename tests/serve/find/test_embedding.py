@@ -8,12 +8,14 @@ import pytest
 
 from fieldvault.pipeline import embed
 from fieldvault.pipeline.embed import stage, texts
-from fieldvault.pipeline.embed.model_input import WINDOW_CHARACTERS, passage_windows
+from fieldvault.pipeline.embed.model_input import passage_windows
 from fieldvault.pipeline.sources.history.forgetting import clear_history
+from fieldvault.schemas.catalogue import Catalogue
 from fieldvault.serve.search.scope import Scope
 from fieldvault.serve.search.semantic import index
 from fieldvault.serve.search.semantic.encoder import encoder_for
 from fieldvault.serve.search.semantic.query import similar_passages
+from fieldvault.serve.search.sentences import WINDOW_CHARACTERS, sentences
 from tests.serve.find.library import HISTORY, NOTES, column
 
 FEW_NOTES = {path: text for path, text in NOTES.items() if path.startswith(("ops", "labs"))}
@@ -39,22 +41,27 @@ def test_an_edit_embeds_only_the_changed_passage(library, encoded):
 
 def test_the_model_reads_commands_with_their_purpose_and_no_output(library, encoded):
     library.add({"a.md": "# A\n\nWho listens?\n\n```\n$ lsof -i\nsshd 812 root TCP\n```\n"})
-    assert sorted(encoded) == ["A\nWho listens?", "lsof -i # list open files; Who listens?"]
+    passage, purpose, command = sorted(encoded)
+    assert (passage, purpose) == ("A\nWho listens?", "Who listens?")
+    assert command == (
+        "lsof -i # list open files and which process holds them;"
+        " network connections, which process uses a port"
+    )
 
 
 def test_a_long_passage_is_read_to_its_end():
-    sentences = [f"Sentence {n} says little." for n in range(100)]
-    windows = passage_windows("Title", "Part", " ".join(sentences))
+    prose = " ".join(f"Sentence {n} says little." for n in range(100))
+    windows = passage_windows("Title", "Part", sentences(prose.encode()))
     bodies = [window.removeprefix("Title > Part\n") for window in windows]
-    assert " ".join(bodies) == " ".join(sentences)
+    assert " ".join(bodies) == prose
     assert all(len(body) <= WINDOW_CHARACTERS and body.endswith(".") for body in bodies)
 
 
 def test_prose_without_spaces_is_not_taken_for_encoded_data():
-    assert passage_windows("T", "", "数据库每天备份一次" * 20) == [
+    assert passage_windows("T", "", sentences("数据库每天备份一次".encode() * 20)) == [
         "T\n" + "数据库每天备份一次" * 20
     ]
-    assert passage_windows("T", "", "QUJD" * 30 + "\n![shot](a.png)") == []
+    assert passage_windows("T", "", sentences(b"QUJD" * 30 + b"\n![shot](a.png)")) == []
 
 
 def test_vectors_do_not_depend_on_workers_or_on_the_order_of_edits(new_library, model):
@@ -106,7 +113,7 @@ def test_history_past_the_limit_is_found_by_keyword(library, encoded, monkeypatc
 def test_cleared_history_leaves_no_vector_on_disk(library, model):
 
     def holders(command):
-        vector = encoder_for(model).encode(texts.command_input(command)).tobytes()
+        vector = encoder_for(model).encode(texts.command_input(command, Catalogue())).tobytes()
         files = filter(lambda path: path.is_file(), library.settings.store.root.rglob("*"))
         return [file.name for file in files if vector in file.read_bytes()]
 

@@ -15,7 +15,7 @@ READ_CONTEXT = next(op for op in OPERATIONS if op.tool.name == "read_context")
     [
         ("how long do we retain archived data?", "passage", "ops/backups.md"),
         ("recipe for bread", "passage", "opsec/kitchen.md"),
-        ("how much free space is left", "command", "ops/disks.md"),
+        ("is my drive filling up", "command", "ops/disks.md"),
         ("which process has files open", "history", "zsh_history"),
     ],
 )
@@ -190,6 +190,6 @@ def test_a_snippet_skips_opening_pictures_and_bare_headings_stay_apart(new_libra
 def test_a_passage_found_by_its_title_stays_if_it_says_more_than_its_command(new_library):
     command = "```bash\n$ make deploy\n```\n\n"
     warning = "Never on a Friday, and never while the nightly import still holds its table locks.\n"
-    library = new_library(False).add({"osprey.md": f"{command}{warning}"})
+    library = new_library(False).add({"osprey.md": f"Ship it:\n\n{command}{warning}"})
     assert sorted(column(library.find("osprey"), "kind")) == ["command", "passage"]
     assert column(library.add({"osprey.md": command}).find("osprey"), "kind") == ["command"]

@@ -1,7 +1,8 @@
 """`vault eval`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -12,6 +13,7 @@ from fieldvault.core.ids import digest
 from fieldvault.core.terminal import notify
 from fieldvault.schemas.tools.find import MODES
 from fieldvault.serve.search.evaluate import Question, evaluate, read_gold
+from fieldvault.serve.search.evaluate.recall import evaluate_recall, read_recall
 from fieldvault.serve.search.evaluate.scoring import names_of
 from fieldvault.serve.search.semantic.models import ModelUnavailable
 from fieldvault.serve.search.semantic.query import model_for
@@ -34,7 +36,7 @@ from fieldvault.serve.snapshot.reader import Vault
     type=click.IntRange(1, 100),
     default=10,
     show_default=True,
-    help="How many documents count.",
+    help="How many documents or hits count.",
 )
 @click.option("--rerank", is_flag=True, help="Evaluate with the cross-encoder.")
 @click.option(
@@ -47,27 +49,44 @@ def eval_command(
 ) -> None:
     """Score `find` on questions with known answers.
 
-    GOLD is a JSON file of questions, or a folder in BEIR's layout.
+    GOLD is a .jsonl file of questions with the text that must show, a JSON file of questions with
+    their notes, or a folder in BEIR's layout.
     """
     from tqdm import tqdm
 
-    questions = read_gold(gold)
+    is_recall = gold.suffix.lower() == ".jsonl"
+    questions: Any = read_recall(gold) if is_recall else read_gold(gold)
     vault = session.vault
     if corpus:
         from fieldvault.pipeline.sources.beir import index_corpus
 
         folder = session.settings.store.root / "evaluations" / digest(gold.resolve())[:16]
         vault = index_corpus(session.settings, gold, corpus, folder)
-    _check_answerable(vault, questions)
+    if not is_recall:
+        _check_answerable(vault, questions)
     modes = [*dict.fromkeys(modes or _available_modes(vault))]
+    score, lines = (evaluate_recall, _recall_lines) if is_recall else (evaluate, _document_lines)
     with tqdm(total=len(questions) * len(modes), unit="query", leave=False, disable=None) as bar:
-        scored = evaluate(vault, questions, modes, depth, rerank=rerank, progress=bar.update)
+        scored = score(vault, questions, modes, depth, rerank=rerank, progress=bar.update)
+    revision = vault.snapshot().revision
+    report(session, {"revision": revision, "depth": depth, "modes": scored}, lines(scored, depth))
+
+
+def _document_lines(scored: Mapping[str, Any], depth: int) -> Iterator[str]:
     headings = "".join(f"{name}@{depth}".rjust(12) for name in ("nDCG", "recall", "MRR"))
-    lines = [f"{'mode':10}{headings}{'questions':>12}"]
+    yield f"{'mode':10}{headings}{'questions':>12}"
     for mode, scores in scored.items():
         cells = "".join(f"{scores[name]:12.3f}" for name in ("ndcg", "recall", "mrr"))
-        lines.append(f"{mode:10}{cells}{scores['questions']:12,}")
-    report(session, {"revision": vault.snapshot().revision, "depth": depth, "modes": scored}, lines)
+        yield f"{mode:10}{cells}{scores['questions']:12,}"
+
+
+def _recall_lines(scored: Mapping[str, Any], depth: int) -> Iterator[str]:
+    rows = [(mode, kind, scored[mode][kind]) for mode in scored for kind in scored[mode]]
+    headings = "".join(f"top {top}".rjust(9) for top in rows[0][2]["top"])
+    yield f"{'mode':10}{'answer':14}{headings}{'questions':>12}"
+    for mode, kind, scores in rows:
+        cells = "".join(f"{share:9.2f}" for share in scores["top"].values())
+        yield f"{mode:10}{kind:14}{cells}{scores['questions']:12,}"
 
 
 def _check_answerable(vault: Vault, questions: Sequence[Question]) -> None:
