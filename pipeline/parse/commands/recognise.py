@@ -49,7 +49,7 @@ _OUTPUT_START = re.compile(
     | total[ ]\d | /\S+:/ | HK[A-Z_]++\\ | [A-Z]++[ ]\S++[ ]HTTP/          # listings, requests
     | \S+(?:[ ](?![A-Za-z]:)\w+)?:[ ] | (?!su[ ])\S++[ ]++-[ ][a-z]        # messages
     | \S++[ ]++(?:[=:(]|ALL|\{$) | echo[ ](?:-n[ ])?[Q$]\S*;$              # settings, programs
-    | shellcheck[ ]\w++=
+    | shellcheck[ ]\w++= | diff[ ]--git
     | export[ ](?:const|let|var|default|async|function|class|type|interface|[{*])(?!\S)
     """,
     re.VERBOSE,
