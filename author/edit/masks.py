@@ -15,6 +15,7 @@ from fieldvault.core.edits import Edit
 from fieldvault.core.errors import BadInput
 from fieldvault.guard.detect import MASK_PATTERN, Detector, Finding
 from fieldvault.guard.detect.findings import masked
+from fieldvault.pipeline.parse.redaction import Redactor
 
 _CONTEXT_CHARACTERS = 200
 _PARAGRAPH = re.compile(r"(?:^[^\S\n]*+\S.*\n?)+", re.MULTILINE)
@@ -41,7 +42,7 @@ _Piece = tuple[str, Hidden | None]  # a part of an edited text, and the mask tha
 
 
 class MaskedText:
-    def __init__(self, real: str, detector: Detector | None) -> None:
+    def __init__(self, real: str, detector: Detector | Redactor | None) -> None:
         self.real = real
         self._detector = detector
         self.shown, self._hidden = _redacted(real, detector)
@@ -163,8 +164,8 @@ def _join(pieces: list[_Piece]) -> str:
     return "".join(piece for piece, _ in pieces)
 
 
-def _redacted(text: str, detector: Detector | None) -> tuple[str, list[Hidden]]:
-    """What `Detector.redact` gives, with the value behind each mask."""
+def _redacted(text: str, detector: Detector | Redactor | None) -> tuple[str, list[Hidden]]:
+    """Return the redacted text, with the value behind each mask."""
     hidden = [Hidden(*mask.span(), mask[0], mask[0]) for mask in MASK_PATTERN.finditer(text)]
     for findings, after in detector.passes(text) if detector else ():
         text, hidden = after, list(_after_pass(text, deque(hidden), findings))

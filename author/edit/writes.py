@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from hashlib import sha256
 from typing import Any
 
@@ -22,7 +23,12 @@ from fieldvault.core.edits import Edit
 from fieldvault.core.errors import BadInput
 from fieldvault.core.text import decode, without_nuls
 from fieldvault.guard.detect import detector_for
+from fieldvault.pipeline.dag.recipe import table_files
+from fieldvault.pipeline.parse.markdown import parse_document
 from fieldvault.pipeline.parse.markdown.front_matter import Value
+from fieldvault.pipeline.parse.redaction import Redactor
+from fieldvault.pipeline.parse.tables import load_tables
+from fieldvault.pipeline.sources.roots import reading_of
 from fieldvault.pipeline.store.lock import build_lock
 from fieldvault.schemas.settings import Settings
 from fieldvault.serve.snapshot.reader import Vault
@@ -231,4 +237,9 @@ def _masked(settings: Settings, place: NotePath, data: bytes) -> MaskedText:
         text = without_nuls(decode(data))
     except BadInput as fault:
         raise BadInput(f"{place.id} is not written, because it is {fault.message}.") from None
-    return MaskedText(text, detector_for(settings) if place.source.redact else None)
+    if not place.source.redact:
+        return MaskedText(text, None)
+    # As the build does, so that each mask that a reader saw is one that is known here.
+    reading, tables = reading_of(place.source), load_tables(table_files(settings))
+    parse = partial(parse_document, place.path, sha256="", reading=reading, tables=tables)
+    return MaskedText(text, Redactor(detector_for(settings), parse))

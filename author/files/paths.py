@@ -81,13 +81,16 @@ class NoteFolders:
 
     def vacant(self, note_id: str, source: Source, leaving: NotePath | None = None) -> NotePath:
         """A free path for a new note, or for the note at `leaving`, which may just change case."""
-        check_new_id(note_id.removesuffix(".md"))
-        place = self.writable(NotePath(source, f"{note_id.removesuffix('.md')}.md"))
+        suffix = Path(leaving.path).suffix if leaving else ".md"  # a moved `.mdx` stays one
+        check_new_id(note_id.removesuffix(suffix))
+        place = self.writable(NotePath(source, note_id.removesuffix(suffix) + suffix))
         folder = place.file.parent
         if blocking := next((p for p in (folder, *folder.parents) if p.is_file()), None):
             raise BadInput(f"{note_id} cannot be made, because {blocking} is not a folder.")
         for name in os.listdir(folder) if folder.is_dir() else ():
-            is_namesake = name.endswith(".md") and link_key(name) == link_key(place.file.name)
+            is_namesake = format_of(name) == MARKDOWN and link_key(name) == link_key(
+                place.file.name
+            )
             if is_namesake and not (leaving and leaving.file == folder / name != place.file):
                 taken = (folder / name).relative_to(source.path).as_posix().removesuffix(".md")
                 raise BadInput(
@@ -227,5 +230,6 @@ class NotesOnDisk:
 
 
 def _aliases(text: str) -> list[str]:
-    may_have_some = "alias" in text[:MAX_CHARACTERS].lower()  # spares most notes the YAML parser
+    head = text[:MAX_CHARACTERS].lower()
+    may_have_some = "alias" in head or "title::" in head  # spares most notes the YAML parser
     return Markup(text).aliases if may_have_some else []

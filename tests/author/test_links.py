@@ -196,3 +196,10 @@ def test_a_move_respells_the_links_of_other_dialects(notebook, old, new, before,
     notebook.write("d/a.md", before)
     notebook.move(old, new)
     assert notebook.text("d/a.md") == after
+
+
+def test_a_moved_note_keeps_its_suffix(notebook):
+    notebook.write("t.mdx", "Text.")
+    notebook.write("a.markdown", "[x](t.mdx) [[t]]")
+    assert notebook.move("t.mdx", "u")["note"]["id"] == "u.mdx"
+    assert notebook.text("a.markdown") == "[x](u.mdx) [[u]]"

@@ -199,3 +199,12 @@ def test_secrets_that_only_show_once_others_are_masked_come_back_too(notebook):
     notebook.write("a.md", text)
     notebook.overwrite("a", shown(text).replace("Old.", "New."))
     assert notebook.text("a.md") == text.replace("Old.", "New.")
+
+
+def test_a_secret_that_only_parsing_finds_survives_being_written_back(indexed):
+    note = "<pre><b>mysql</b> -u root -p{} app</pre>\n"
+    password = "Qz7" + "vLk29x"
+    indexed.write("a.md", note.format(password))
+    reply = indexed.overwrite("a", note.format("{REDACTED}") + "\nMore.\n")
+    assert password not in str(reply)
+    assert indexed.text("a.md") == note.format(password) + "\nMore.\n"

@@ -68,6 +68,8 @@ def _hashtags(outline: Outline) -> Iterator[tuple[int, str]]:
     for start, end in outline.prose():
         for found in _HASHTAG.finditer(outline.data, start, end):
             offset = found.start()
+            if outline.data.endswith((b"{ ", b"{: "), 0, offset):  # an attribute list's id
+                continue
             if outline.in_code(offset) or bisect_right(html_edges, offset) % 2:
                 continue
             tag = "".join(takewhile(_belongs_in_tag, found[1].decode())).rstrip("/-")

@@ -150,6 +150,7 @@ def test_a_title_is_plain_text(parse, heading):
     [
         ("# A\n###### tags: `db` `on call`\ntext", ["db", "on call"]),
         ("# A\n- #[[on call]] `#[[no]]`", ["on call"]),
+        ("# A {: #id }", []),
         ("---\ntags: db ops\n---\n# A", ["db", "ops"]),
         ("---\ntags: on call, db\n---\n# A", ["on call", "db"]),
         ("---\ntags: [on call]\n---\n# A", ["on call"]),
