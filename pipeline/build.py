@@ -1,26 +1,39 @@
 """`vault index` as a function. An unchanged store is recognised before anything heavy is loaded."""
 
+import re
 import time
 from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from fieldvault.core.errors import BadInput, NoSnapshot, SourceChanged
+import apsw
+
+from fieldvault import __version__
+from fieldvault.core.errors import (
+    BadInput,
+    CandidateRejected,
+    Damaged,
+    NoSnapshot,
+    SourceChanged,
+    VaultError,
+)
 from fieldvault.core.ids import digest
 from fieldvault.core.startup import WithoutExtras
+from fieldvault.core.terminal import notify
 from fieldvault.pipeline import embed as embedding
 from fieldvault.pipeline.dag.plan import Plan, Target, in_batches, make_plan
 from fieldvault.pipeline.dag.recipe import recipe_digest
 from fieldvault.pipeline.embed.download import model_at_hand
-from fieldvault.pipeline.report import BuildResult, Outcome, result_of
+from fieldvault.pipeline.report import BuildResult, Outcome, failure_file, note_failure, result_of
 from fieldvault.pipeline.sources import command_vault, kept, kept_documents
 from fieldvault.pipeline.sources import inputs as scanning
 from fieldvault.pipeline.sources.roots import effective_sources
-from fieldvault.pipeline.store import promotion, retention
-from fieldvault.pipeline.store.lock import build_lock
+from fieldvault.pipeline.store import promotion, remask, repair, retention
 from fieldvault.pipeline.store.promotion import Current, current_snapshot
 from fieldvault.schemas.settings import Settings
-from fieldvault.schemas.store import Source
+from fieldvault.schemas.store import Source, Store
+from fieldvault.serve.failures import USER_ERRORS
 from fieldvault.serve.snapshot import Snapshot
 
 _ATTEMPTS = 8  # at files that change between their scan and their parse
@@ -83,19 +96,33 @@ def _will_do(settings: Settings, current: Current, target: Target, request: Requ
 
 
 def _build(settings: Settings, request: Request) -> BuildResult:
-    if not request.rebuild and (result := _if_unchanged(settings, request)):
-        return result
-    effective_sources(settings, request.folders)  # refuse a bad folder before making a store
-    with build_lock(settings.store):
-        return _persisting(lambda: _attempt(settings, request))
+    with suppress(Damaged, apsw.Error):  # which is mended under the lock
+        if not request.rebuild and (result := _if_unchanged(settings, request)):
+            return result
+    with suppress(Damaged):
+        effective_sources(settings, request.folders)  # refuse a bad folder before making a store
+    busy = scanning.BusyFiles()
+    with repair.changing(settings) as repairs:
+        try:
+            result = _persisting(settings, lambda: _attempt(settings, request, busy))
+        except USER_ERRORS as error:
+            note_failure(settings.store, error)
+            raise
+    result.report.update({"repairs": repairs} if repairs else {})
+    return result
 
 
-def _persisting(attempt: Callable[[], BuildResult]) -> BuildResult:
+def _persisting(settings: Settings, attempt: Callable[[], BuildResult]) -> BuildResult:
+    """Start over when a file changes under the build, or one of its own has to be mended."""
     for _ in range(_ATTEMPTS - 1):
         try:
             return attempt()
         except SourceChanged:
             continue
+        except Damaged as error:
+            if (file := Path(error.file)).parent != settings.store.state:
+                raise
+            notify(repair.mend(settings, file))
     return attempt()
 
 
@@ -103,7 +130,9 @@ def _if_unchanged(settings: Settings, request: Request) -> BuildResult | None:
     """Return the current snapshot if nothing has changed. It takes no lock, and writes nothing."""
     store = settings.store
     current = current_snapshot(store)
-    if current is None or store.read_pointer().held or kept.is_stale(settings.store):
+    if current is None or store.read_pointer().held or failure_file(store).exists():
+        return None
+    if repair.needs_repair(store) or remask.is_due(settings) or kept.is_stale(store):
         return None
     sources = effective_sources(settings, request.folders)
     if sources != store.sources() or command_vault.old_database(settings):
@@ -118,15 +147,20 @@ def _if_unchanged(settings: Settings, request: Request) -> BuildResult | None:
     return result_of(Outcome(*current), found, inputs)
 
 
-def _attempt(settings: Settings, request: Request) -> BuildResult:
+def _attempt(settings: Settings, request: Request, busy: scanning.BusyFiles) -> BuildResult:
+    """Scan, build and promote once. The caller holds the store's lock."""
     store = settings.store
-    current = current_snapshot(store)
+    current = current_snapshot(store, thoroughly=request.rebuild)
     held = store.read_pointer().held
     if current and held and request.automatic:
         return result_of(Outcome(*current), held=True)
+    if current and not request.rebuild:
+        _refuse_to_downgrade(current)
+    recipe_digest(settings)  # raises if this code is outdated, before it writes any kept data
     sources = effective_sources(settings, request.folders)
     before = scanning.last_seen(store)
     found = scanning.scan_sources(settings, sources, before)
+    found = busy.settle(found, before, current and store.snapshots / current.name)
     scanning.keep_unavailable(store, found, before)
     taken_over = None
     if command_vault.old_database(settings):
@@ -143,8 +177,15 @@ def _attempt(settings: Settings, request: Request) -> BuildResult:
     else:
         anew = target.digests if request.rebuild else ()
         plan = make_plan(settings, current, inputs, target, anew=anew, embed_all=request.embed_all)
-        plan = plan._replace(waived=["shrink"] if request.allow_shrink else [])
-        outcome = _execute(plan, inputs, request.rebuild, request.scheduler)
+        plan = plan._replace(
+            losses=scanning.losses(store, found, before),
+            waived=["shrink"] if request.allow_shrink else [],
+        )
+        try:
+            outcome = _execute(plan, inputs, request.rebuild, request.scheduler)
+        except CandidateRejected:  # should it be forced, its sources must be remembered too
+            scanning.record(Store(store.candidates / store.rejected_names()[-1]), found, {})
+            raise
     # Before it is served: were a new source forgotten, the next build would drop its documents.
     scanning.record(store, found, before)
     if request.promote:
@@ -153,8 +194,29 @@ def _attempt(settings: Settings, request: Request) -> BuildResult:
         kept_documents.release(store, superseded)
     if outcome.is_new:
         retention.collect(store, settings.values["snapshots.keep"], just_made=outcome.snapshot)
+    failure_file(store).unlink(missing_ok=True)
     promoted = request.promote and outcome.is_new
-    return result_of(outcome, found, inputs, promoted=promoted, taken_over=taken_over)
+    result = result_of(outcome, found, inputs, promoted=promoted, taken_over=taken_over)
+    return _remasked(settings, result, inputs) if request.promote else result
+
+
+def _refuse_to_downgrade(current: Current) -> None:
+    """Stop an old server from undoing what a later release built, such as its masks."""
+    theirs, ours = str(current.manifest.get("version")), __version__
+    numbers = [[*map(int, re.findall(r"\d+", version)[:3])] for version in (theirs, ours)]
+    if numbers[0] > numbers[1] and not current.manifest.get("imported"):
+        raise VaultError(
+            f"Snapshot {current.name} was built by Fieldvault {theirs}, and this is {ours}.",
+            hint="Restart or upgrade this program. To go back to it, run `vault index --rebuild`.",
+        )
+
+
+def _remasked(settings: Settings, result: BuildResult, inputs: list[scanning.Input]) -> BuildResult:
+    if remask.is_due(settings):
+        remask.remask(settings, {*in_batches(inputs, result.manifest["recipe"])})
+        if exposure := remask.exposure(settings.store):
+            result.report["warnings"].insert(0, " ".join(exposure))
+    return result
 
 
 def _without_sources(
@@ -170,7 +232,7 @@ def _without_sources(
         f"No source folder can be read: {', '.join(missing)}."
         if missing
         else "No folder to index.",
-        hint="Run `vault index DIR`, or set WRITEUPS.",
+        hint="Run `vault index DIR`, set WRITEUPS, or import an exported snapshot.",
     )
 
 
@@ -219,7 +281,7 @@ def republish(
         outcome = _execute(plan, inputs, uncached=True, scheduler=None)
         promotion.promote(store, outcome.snapshot, held=store.read_pointer().held)
         retention.collect(store, settings.values["snapshots.keep"])
-        return result_of(outcome, promoted=True)
+        return _remasked(settings, result_of(outcome, promoted=True), inputs)
 
-    with build_lock(store):
-        return _persisting(attempt)
+    with repair.changing(settings):
+        return _persisting(settings, attempt)

@@ -1,11 +1,17 @@
-"""What a build tells its caller."""
+"""What a build tells its caller, and the programs that did not run it."""
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
+from fieldvault.core.durable import write_json
+from fieldvault.core.errors import CandidateRejected, VaultError
 from fieldvault.pipeline.sources.files import Skipped
 from fieldvault.pipeline.sources.inputs import Input, Scan
+from fieldvault.schemas.store import Store
+from fieldvault.serve.failures import explain
 
 
 class Outcome(NamedTuple):
@@ -66,7 +72,7 @@ def result_of(
         "duration_seconds": 0.0,
         "warnings": warnings,
         "skipped": [{"path": item.path, "reason": item.reason} for item in skipped],
-        "unavailable": sum(item.held_in != "file" for item in inputs),
+        "unavailable": sum(item.held_in == "kept" or not item.source for item in inputs),
         "totals": outcome.manifest["counts"],
         "snapshot": outcome.snapshot,
         "revision": outcome.manifest["revision"],
@@ -76,6 +82,23 @@ def result_of(
         **({"taken_over": taken_over} if taken_over else {}),
     }
     return BuildResult(outcome.snapshot, outcome.manifest, promoted, held, report)
+
+
+def failure_file(store: Store) -> Path:
+    """Return the file that says why the last build failed. It is absent if that went well."""
+    return store.state / "last-failure.json"
+
+
+def note_failure(store: Store, error: Exception) -> None:
+    with suppress(OSError, VaultError):  # on a full disk, the build's own error says more
+        is_rejection = isinstance(error, CandidateRejected)
+        noted = {
+            "message": error.message if isinstance(error, VaultError) else explain(error),
+            "hint": error.hint if isinstance(error, VaultError) else None,
+            "rejected": store.rejected_names()[-1] if is_rejection else None,
+            "serving": store.current(),
+        }
+        write_json(failure_file(store), noted)
 
 
 def _as_text(name: str) -> str:

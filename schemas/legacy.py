@@ -2,10 +2,8 @@
 
 from pathlib import Path
 
-from fieldvault.schemas.settings import Settings, absolute
-from fieldvault.schemas.store import Store, data_folder, read_json
-
-_OLD_DEFAULT = "~/.local/share/command-vault/vault.db"
+from fieldvault.schemas.settings import OLD_DEFAULT, Settings, absolute, usual_store
+from fieldvault.schemas.store import Store, read_json
 
 
 def imported_databases(store: Store) -> Path:
@@ -18,11 +16,9 @@ def old_database(settings: Settings) -> Path | None:
     file = settings.database
     if file is None:
         # A store made for one project, or for a trial, is not the old database's successor.
-        stated = settings.values["store"]
-        own = settings.path(stated) if stated else absolute(data_folder() / "store")
-        if settings.store.root != own:
+        if settings.store.root != usual_store(settings.file, settings.values):
             return None
-        file = absolute(_OLD_DEFAULT)
+        file = absolute(OLD_DEFAULT)
     if not file.is_file() or not file.stat().st_size:
         return None
     return None if str(file) in read_json(imported_databases(settings.store), []) else file

@@ -11,6 +11,7 @@ from fieldvault.schemas.fields import Field, check_all
 from fieldvault.schemas.store import NOTES_STORE, Store, data_folder
 
 _POOLINGS = ("mean", "cls", "last", "max")
+OLD_DEFAULT = "~/.local/share/command-vault/vault.db"
 FIELDS = (
     Field("store", "string", "The store's folder, unless a flag or a variable names one."),
     Field("sources", "array", "Folders to index: `path`, `mode`, `redact`.", [], items="object"),
@@ -90,13 +91,25 @@ def load_settings(
         root = absolute(store)
     elif notes_root:
         root = absolute(variable("VAULT_CACHE_DIR") or notes_root / NOTES_STORE)
-    elif database:
-        root = Path(f"{database}.fieldvault")
-    elif values["store"]:
-        root = absolute(file.parent / os.path.expanduser(values["store"]))
+    elif database and database != absolute(OLD_DEFAULT):
+        root = _beside(database)
     else:
-        root = absolute(data_folder() / "store")
+        # Command Vault's quick start names its default path to the server and not to `index`.
+        # Both mean one store: the usual one, unless only the other has been built.
+        usual, beside = usual_store(file, values), _beside(absolute(OLD_DEFAULT))
+        is_built = Store(beside).pointer.exists()
+        root = beside if is_built and (database or not Store(usual).pointer.exists()) else usual
     return Settings(Store(root), values, file, notes_root, database)
+
+
+def _beside(database: Path) -> Path:
+    return Path(f"{database}.fieldvault")
+
+
+def usual_store(file: Path, values: Mapping[str, Any]) -> Path:
+    """Return the folder of the store that no flag or variable names."""
+    stated = values["store"]
+    return absolute(file.parent / os.path.expanduser(stated) if stated else data_folder() / "store")
 
 
 def _read(file: Path) -> dict[str, Any]:

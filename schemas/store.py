@@ -2,10 +2,11 @@
 
 import json
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from fieldvault.core.errors import NewerFormat, VaultError
+from fieldvault.core.errors import Damaged, NewerFormat, VaultError
 from fieldvault.schemas.records import Mode
 
 FORMAT = 2
@@ -13,6 +14,7 @@ NOTES = "documents"  # the part that every snapshot has
 DATABASE = "vault.db"  # its file
 MANIFEST = "manifest.json"
 REJECTED = "rejected-"  # starts the name of a candidate that failed the gate
+DAMAGED = "damaged-"  # and of a folder beside them, with kept data that had to be replaced
 NOTES_STORE = ".vault-cache"  # inside a notes folder, and never committed with it
 _MANIFEST_KEYS = {
     *("revision", "content", "recipe", "history", "model", "built_at"),
@@ -83,8 +85,11 @@ class Store(NamedTuple):
         return self.read_pointer().snapshot
 
     def read_pointer(self) -> Pointer:
-        stated = read_json(self.pointer, {})
-        return Pointer(stated.get("snapshot"), stated.get("earlier", []), stated.get("held", False))
+        stated = read_json(self.pointer, {"snapshot": None})
+        name, earlier = stated.get("snapshot", 0), stated.get("earlier", [])
+        if not (isinstance(name, str | None) and _are_names(earlier)):
+            raise Damaged(self.pointer, "it names no snapshot")
+        return Pointer(name, earlier, stated.get("held", False))
 
     def snapshot_names(self) -> list[str]:
         """Return the retained snapshots, oldest first."""
@@ -98,12 +103,38 @@ class Store(NamedTuple):
         return [folder.name for folder in sorted(folders, key=os.path.getmtime)]
 
     def pins(self) -> list[str]:
-        pinned = read_json(self.state / "pins.json", [])
+        pinned = self.read_state(self.state / "pins.json") or []
         return [name for name in pinned if (self.snapshots / name).is_dir()]
 
     def sources(self) -> list[Source]:
         """The folders that the last build was told to read."""
-        return [Source(**entry) for entry in read_json(self.state / "sources.json", [])]
+        return [Source(**entry) for entry in self.read_state(self.state / "sources.json") or []]
+
+    def read_state(self, file: Path) -> Any:
+        """Return a JSON file's value, or None if it is missing. Raises Damaged."""
+        value = read_json(file, None)
+        if value is not None and not _SHAPES.get(file.name, lambda _: True)(value):
+            raise Damaged(file, "it holds something else")
+        return value
+
+
+def _are_names(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(name, str) for name in value)
+
+
+def _are_sources(value: Any) -> bool:
+    return isinstance(value, list) and all(
+        isinstance(entry, dict) and {"path"} <= entry.keys() <= {*Source._fields} for entry in value
+    )
+
+
+_SHAPES: dict[str, Callable[[Any], bool]] = {
+    "pins.json": _are_names,
+    "taken-over.json": _are_names,
+    "sources.json": _are_sources,
+    "federation.json": lambda value: isinstance(value, dict) and _are_names([*value.values()]),
+    "kept.json": lambda value: isinstance(value, dict),
+}
 
 
 def part_file(folder: Path, part: str) -> Path:
@@ -137,9 +168,7 @@ def read_json(path: Path, missing: Any) -> Any:
     except (FileNotFoundError, NotADirectoryError):
         return missing
     except ValueError as error:
-        raise VaultError(
-            f"{path} is damaged: {error}.", hint="Delete it, then run `vault index`."
-        ) from None
+        raise Damaged(path, str(error)) from None
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
@@ -153,7 +182,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         raise NewerFormat(f"Snapshot {folder.name}", stated, FORMAT)
     if not isinstance(stated, int) or not manifest.keys() >= _MANIFEST_KEYS:
         raise VaultError(
-            f"The manifest of snapshot {folder.name} is missing or damaged.",
-            hint="Run `vault snapshot rollback` or `vault index`.",
+            f"The manifest {folder / MANIFEST} is missing or damaged.",
+            hint="Run `vault index`, which replaces the snapshot.",
         )
     return dict(manifest)

@@ -64,6 +64,7 @@ class Plan(NamedTuple):
     carried_problems: Sequence[dict[str, Any]] = ()
     embed_at_most: int | None = 0  # texts that the user may be kept waiting for
     keeps_vectors: bool = False  # whether some vectors are better than none
+    losses: Mapping[str, dict[str, int]] = {}  # what each source has lost, for the gate
     waived: Sequence[str] = ()  # checks left out
     workers: int = 1
 

@@ -1,36 +1,31 @@
-"""A digest of everything, besides the documents, that decides what a snapshot holds."""
+"""A digest of everything, besides the sources, that decides what a snapshot holds."""
 
+import os
+import time
+import unicodedata
 from hashlib import sha256
 from pathlib import Path
 
+import apsw
+
 import fieldvault
-from fieldvault.core.errors import BadInput
+from fieldvault.core import LOADED_AT
+from fieldvault.core.errors import BadInput, VaultError
 from fieldvault.guard.detect import rules_digest
 from fieldvault.schemas.settings import Settings
-from fieldvault.schemas.store import FORMAT
 
-_PACKAGE = Path(fieldvault.__file__).parent
+_PACKAGE = os.path.dirname(fieldvault.__file__)
 # The code itself is hashed, since a version number is something that one forgets to raise.
-_DECIDING_MODULES = (
-    "pipeline/load/documents.py",
-    "pipeline/load/history.py",
-    "schemas/formats.py",
-    "core/ids.py",
-    "core/text.py",
-    "schemas/links.py",
-    "schemas/catalogue/__init__.py",
-    "serve/search/explain.py",
-    "serve/search/sentences.py",
+DECIDING = (
+    *("core", "schemas", "guard/detect", "serve/search/explain.py"),
+    *("pipeline/sources", "pipeline/parse", "pipeline/load"),
 )
-_DECIDING_FOLDERS = {
-    "core/shell": "*.py",
-    "pipeline/parse": "**/*.py",
-    "pipeline/parse/tables": "*.toml",
-    "schemas/catalogue": "*.tsv",
-    "schemas/catalogue/programs": "*.tsv",
-    "schemas/kinds": "*.py",
-    "schemas/sql": "*.sql",
+# What that code parses, masks and stores with, as the folders of their metadata spell them.
+LIBRARIES = {
+    *("ahocorasick_rs", "apsw", "google_re2", "pygments", "pyromark", "python_dateutil"),
+    *("pyyaml", "sqlite_zstd_build", "tree_sitter", "tree_sitter_bash", "webencodings"),
 }
+_loaded: list[str] = []  # the digest of the code that this process runs, once it is known
 
 
 def table_files(settings: Settings) -> list[Path]:
@@ -38,15 +33,50 @@ def table_files(settings: Settings) -> list[Path]:
 
 
 def recipe_digest(settings: Settings) -> str:
-    files = [_PACKAGE / name for name in _DECIDING_MODULES]
-    for folder, pattern in _DECIDING_FOLDERS.items():
-        files += sorted((_PACKAGE / folder).glob(pattern))
-    recipe = sha256(f"{FORMAT} {rules_digest(settings)}".encode())
-    for file in files:
-        recipe.update(file.read_bytes().replace(b"\r\n", b"\n"))
+    recipe = sha256(f"{_code_digest()} {rules_digest(settings)}".encode())
     for file in table_files(settings):
         try:
             recipe.update(file.read_bytes())
         except OSError as error:
             raise BadInput(f"index.tables names {file}: {error.strerror}.") from None
     return recipe.hexdigest()
+
+
+def _code_digest() -> str:
+    """Return a digest of the code that is loaded, or raise if the files now hold other code.
+
+    A server that outlives an upgrade would otherwise label old answers with the new recipe.
+    """
+    files = [file for name in DECIDING for file in _files(os.path.join(_PACKAGE, name))]
+    libraries = _libraries()
+    changes = [os.stat(path).st_ctime_ns for path in (*files, *libraries)]
+    now = time.time_ns()
+    is_touched = any(LOADED_AT < changed <= now for changed in changes)
+    if is_touched or not _loaded:
+        versions = [unicodedata.unidata_version, *map(os.path.basename, libraries)]
+        code = sha256(" ".join(versions).lower().encode())
+        for file in files:
+            with open(file, "rb") as stream:
+                code.update(stream.read().replace(b"\r\n", b"\n"))
+        if is_touched and _loaded != [code.hexdigest()]:
+            raise VaultError(
+                "Fieldvault was upgraded after this program started, so it builds no index.",
+                hint="Restart it, or run `vault index`.",
+            )
+        _loaded[:] = [code.hexdigest()]
+    return _loaded[0]
+
+
+def _files(path: str) -> list[str]:
+    if not os.path.isdir(path):
+        return [path]
+    names = sorted(name for name in os.listdir(path) if not name.startswith((".", "__pycache__")))
+    return [file for name in names for file in _files(os.path.join(path, name))]
+
+
+def _libraries() -> list[str]:
+    """Return their metadata folders, whose names give the versions at a twentieth of the cost."""
+    site = os.path.dirname(os.path.dirname(apsw.__file__))
+    names = sorted(os.listdir(site), key=str.lower)
+    found = (name for name in names if name.endswith(".dist-info"))
+    return [os.path.join(site, name) for name in found if name.split("-")[0].lower() in LIBRARIES]

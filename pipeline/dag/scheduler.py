@@ -16,6 +16,7 @@ import apsw
 
 from fieldvault.core import errors
 
+os.environ.pop("LUIGI_CONFIG_PARSER", None)  # it is for the user's own jobs, and is read throughout
 # Importing Luigi reads luigi.cfg and client.cfg from the working folder, which may be anybody's.
 with contextlib.chdir(os.path.dirname(__file__)), warnings.catch_warnings(action="ignore"):
     import luigi

@@ -1,6 +1,5 @@
 """The checks that a candidate must pass. Each module's `check(candidate)` returns a Verdict."""
 
-import json
 from contextlib import closing, suppress
 from functools import cached_property
 from importlib import import_module
@@ -16,6 +15,7 @@ from fieldvault.serve.snapshot import Snapshot
 
 CHECKS = ("integrity", "secrets", "shrink", "retrieval", "tests")
 NEVER_FORCED = ("integrity", "secrets")
+FORCE = "To serve it all the same, run `vault snapshot promote --force`."
 
 
 class Verdict(NamedTuple):
@@ -35,13 +35,6 @@ class Candidate(Snapshot):
         with suppress(VaultError, apsw.Error):  # a broken one must not block its replacement
             if plan.current:
                 self.current = Snapshot(plan.store.snapshots / plan.current, plan.store)
-
-    @cached_property
-    def added_rows(self) -> list[int]:
-        """The documents that this build wrote. The rest passed the gate with the base."""
-        identities = json.dumps([item.identity for item in self.plan.added])
-        query = "SELECT row FROM documents WHERE identity IN (SELECT value FROM json_each(?))"
-        return [row for (row,) in self.db.execute(query, (identities,))]
 
     @cached_property
     def written(self) -> dict[str, dict[str, list[Any]] | None]:

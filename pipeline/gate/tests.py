@@ -5,14 +5,14 @@ import subprocess
 
 from fieldvault.core.text import decode
 from fieldvault.guard.detect import detector_for
-from fieldvault.pipeline.gate import Candidate, Verdict
+from fieldvault.pipeline.gate import FORCE, Candidate, Verdict
 from fieldvault.pipeline.store.joined import joined
 from fieldvault.schemas.store import DATABASE
 
 _PLACEHOLDER = "{candidate}"
 _TIMEOUT_SECONDS = 1800
 _LINES_SHOWN = 30
-_HINT = "Mend what the test found, or change gate.test_command."
+_HINT = f"Mend what the test found, or change gate.test_command. {FORCE}"
 
 
 def check(candidate: Candidate) -> Verdict:

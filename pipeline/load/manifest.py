@@ -11,6 +11,7 @@ import apsw
 
 from fieldvault import __version__
 from fieldvault.core.durable import private_folder
+from fieldvault.guard.detect import rules_digest
 from fieldvault.pipeline.dag.plan import Plan
 from fieldvault.pipeline.parse.parquet import batch_problems
 from fieldvault.schemas.parts import KEPT_PARTS, counted_tables
@@ -49,6 +50,7 @@ def assemble(
         "revision": target.revision(*(part["gaps"] for part in parts.values() if "gaps" in part)),
         "content": target.content,
         **target._asdict(),
+        "rules": rules_digest(plan.settings),
         "history": target.digests.get("history", ""),
         "unembedded": sum(part.get("unembedded", 0) for part in parts.values()),
         "built_at": datetime.now(UTC).isoformat(timespec="seconds"),

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from hashlib import sha256
 from pathlib import Path
 
@@ -61,14 +61,12 @@ def parse_batch(plan: Plan, batch: str) -> None:
 
 def _contents(plan: Plan, inputs: list[Input]) -> Iterator[tuple[Input, str | bytes]]:
     """Yield each input with its file's bytes, or with the text that was rendered from them."""
-    if inputs[0].held_in == "snapshot":
-        snapshot = Snapshot(plan.store.snapshots / str(plan.current))
-        for item in inputs:
-            query = "SELECT row FROM documents WHERE (path, sha256) = (?, ?)"
-            yield item, snapshot.text(snapshot.db.execute(query, item[:2]).get).decode()
-        return
+    served = cache(lambda: Snapshot(plan.store.snapshots / str(plan.current)))
     for item in inputs:
-        if item.held_in == "kept":
+        if item.held_in == "snapshot":
+            query = "SELECT row FROM documents WHERE (path, sha256) = (?, ?)"
+            yield item, served().text(served().db.execute(query, item[:2]).get).decode()
+        elif item.held_in == "kept":
             yield item, kept_text(plan.store, item.source, item.path, item.sha256)
         else:
             yield item, _unchanged_bytes(item)
@@ -79,7 +77,7 @@ def _unchanged_bytes(item: Input) -> bytes:
     file = Path(item.source, item.path)
     try:
         with file.open("rb") as stream:
-            data = stream.read(item.size + 1)
+            data = stream.read(item.size)  # what was appended since is for the next build
     except OSError as error:
         raise SourceChanged(f"{file} became unreadable during the build: {error}.") from None
     if sha256(data).hexdigest() != item.sha256:

@@ -3,8 +3,9 @@
 import json
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 import apsw
@@ -21,7 +22,10 @@ from fieldvault.schemas.settings import Settings
 from fieldvault.schemas.store import Source, Store
 from fieldvault.serve.snapshot import Snapshot
 
+HeldIn = Literal["file", "kept", "snapshot"]
 Files = dict[str, dict[str, Seen]]  # by root, then by relative path
+_MOST_DELETED_AT_ONCE = 2
+_BUSY_AFTER = 2  # changes between the attempts of one build
 
 
 class Input(NamedTuple):
@@ -32,7 +36,7 @@ class Input(NamedTuple):
     reading: Reading
     overrides: str
     size: int
-    held_in: Literal["file", "kept", "snapshot"]
+    held_in: HeldIn
     source: str
     key: str = ""  # what its public ids derive from
     identity: str = ""  # a digest of all that decides its rows
@@ -43,6 +47,7 @@ class Scan(NamedTuple):
     files: Files
     missing: list[Source]
     skipped: list[Skipped]
+    busy: Collection[tuple[str, str]] = ()  # roots and paths that `files` has as they last were
 
     @property
     def hashes(self) -> set[str]:
@@ -53,12 +58,78 @@ def scan_sources(settings: Settings, sources: list[Source], before: Files) -> Sc
     scanner = Scanner(settings, sources)
     scans = {source.path: scanner.scan(source, before.get(source.path, {})) for source in sources}
     files = {root: found for root, found in scans.items() if found is not None}
+    for root in [root for root, found in files.items() if not found]:
+        if _is_unmounted(settings.store, root, before):
+            del files[root]
+            scanner.skipped.append(Skipped(root, "unavailable: it has become empty", False))
     missing = [source for source in sources if source.path not in files]
     return Scan(sources, files, missing, scanner.skipped)
 
 
+def _is_unmounted(store: Store, root: str, before: Files) -> bool:
+    """Whether a folder that held several notes now holds nothing at all, as a mount point does."""
+    with suppress(OSError):
+        if os.listdir(root):
+            return False
+    kept = [entry for entry in kept_documents.kept_entries(store) if entry.source == root]
+    return len(before.get(root) or kept) > _MOST_DELETED_AT_ONCE
+
+
+class BusyFiles:
+    """Follows the scans of one build, and sets aside a file that differs in each of them."""
+
+    def __init__(self) -> None:
+        self._last: dict[tuple[str, str], str] = {}
+        self._changes: Counter[tuple[str, str]] = Counter()
+
+    def settle(self, found: Scan, before: Files, served: Path | None) -> Scan:
+        """Return the scan with each busy file as the served snapshot has it, or without it."""
+        for root, files in found.files.items():
+            for path, seen in files.items():
+                if self._last.get((root, path), seen.sha256) != seen.sha256:
+                    self._changes[root, path] += 1
+                self._last[root, path] = seen.sha256
+        busy = [file for file, count in self._changes.items() if count >= _BUSY_AFTER]
+        for root, path in busy:
+            found.files.get(root, {}).pop(path, None)
+            old = before.get(root, {}).get(path)
+            query = "SELECT 1 FROM documents WHERE (path, sha256) = (?, ?)"
+            reason = "it keeps changing"
+            if old and served and Snapshot(served).db.execute(query, (path, old.sha256)).get:
+                found.files.get(root, {})[path] = old._replace(stamp="")
+                reason += ", so it is served as it was at the last build"
+            found.skipped.append(Skipped(os.path.join(root, path), reason))
+        return found._replace(busy=busy)
+
+
+def losses(store: Store, found: Scan, before: Files) -> dict[str, dict[str, int]]:
+    """Measure each readable source that has lost anything. A note that moved to another is not."""
+    had = {
+        root: {path: (s.size, s.sha256) for path, s in of.items()} for root, of in before.items()
+    }
+    for entry in kept_documents.kept_entries(store):
+        had.setdefault(entry.source, {})[entry.path] = (entry.size, entry.sha256)
+    measured = {}
+    for root, now in found.files.items():
+        then = had.get(root, {})
+        elsewhere = {s.sha256 for of in found.files.values() if of is not now for s in of.values()}
+        moved = {path for path in then.keys() - now.keys() if then[path][1] in elsewhere}
+        left = {path: seen.size for path, seen in now.items()} | {p: then[p][0] for p in moved}
+        if smaller := [path for path, (size, _) in then.items() if left.get(path, -1) < size]:
+            measured[root] = {
+                "files": len(then),
+                "files_left": len(left),
+                "bytes": sum(size for size, _ in then.values()),
+                "bytes_left": sum(left.values()),
+                "smaller": len(smaller),
+                "emptied": sum(left.get(path) == 0 for path in smaller),
+            }
+    return measured
+
+
 def last_seen(store: Store) -> Files:
-    with suppress(FileNotFoundError, NotADirectoryError, ValueError):  # then all is hashed again
+    """Return the files of the last build, or none if that record is lost: then all are hashed."""
+    with suppress(FileNotFoundError, NotADirectoryError, ValueError, TypeError, AttributeError):
         return {
             root: {path: Seen(*seen) for path, seen in found.items()}
             for root, found in json.loads((store.state / "files.json").read_bytes()).items()
@@ -99,10 +170,9 @@ def inputs_of(store: Store, found: Scan) -> tuple[list[Input], list[KeptEntry]]:
     inputs: list[Input] = []
     for source in found.sources:
         reading = reading_of(source)
-        inputs += (
-            Input(path, seen.sha256, reading, "{}", seen.size, "file", source.path)
-            for path, seen in found.files.get(source.path, {}).items()
-        )
+        for path, seen in found.files.get(source.path, {}).items():
+            held_in: HeldIn = "snapshot" if (source.path, path) in found.busy else "file"
+            inputs.append(Input(path, seen.sha256, reading, "{}", seen.size, held_in, source.path))
     superseded = []
     kept = kept_documents.kept_entries(store)
     hashes = found.hashes

@@ -1,20 +1,18 @@
 """Documents whose files are out of reach. Their redacted text is the only copy, so it is kept."""
 
 import json
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
-from pathlib import Path
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import apsw
 
-from fieldvault.core.durable import private_folder
-from fieldvault.core.errors import NewerFormat
+from fieldvault.pipeline.sources.kept import connected, kept_file
 from fieldvault.schemas.records import Reading
-from fieldvault.schemas.store import NOTES_STORE, Store
+from fieldvault.schemas.store import NOTES, Store
+from fieldvault.serve.snapshot import Snapshot
 
 FORMAT = 1
-_FILE = "documents.db"
 _SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS documents (
     source TEXT NOT NULL, path TEXT NOT NULL, sha256 TEXT NOT NULL, reading TEXT NOT NULL,
@@ -45,44 +43,16 @@ class KeptEntry(NamedTuple):
     original: str
 
 
-def kept_folder(store: Store) -> Path:
-    """The folder for kept data, made if need be. `git clean` must never be able to reach it."""
-    if not store.kept.is_dir() and _ignored_by_git(private_folder(store.root)):
-        private_folder(store.kept_outside)
-    return private_folder(store.kept)
-
-
-def _ignored_by_git(folder: Path) -> bool:
-    import shutil
-    import subprocess
-
-    if folder.name == NOTES_STORE:
-        return True  # by convention, even before `git init`
-    git = shutil.which("git")
-    question = ["-c", "core.fsmonitor=false", "check-ignore", "--quiet", "kept/"]
-    answer = git and subprocess.run([git, *question], cwd=folder, capture_output=True, check=False)
-    return bool(answer and answer.returncode == 0)
-
-
 @contextmanager
-def _opened(folder: Path) -> Iterator[apsw.Connection]:
-    file = folder / _FILE
-    if not file.exists():
-        file.touch(mode=0o600)
-    with closing(apsw.Connection(str(file))) as db:
-        db.set_busy_timeout(60_000)
-        version = db.pragma("user_version")
-        if version > FORMAT:
-            raise NewerFormat(str(file), version, FORMAT)
-        db.pragma("secure_delete", True)
-        with db:
-            if version == 0:
-                db.execute(_SCHEMA)
-            yield db
+def _opened(store: Store) -> Iterator[apsw.Connection]:
+    with connected(store, NOTES, FORMAT) as db, db:
+        if not db.pragma("user_version"):
+            db.execute(_SCHEMA)
+        yield db
 
 
 def keep(store: Store, documents: Iterable[KeptDocument]) -> None:
-    with _opened(kept_folder(store)) as db:
+    with _opened(store) as db:
         for source, path, sha256, text, reading, overrides, original in documents:
             described = json.dumps(reading), json.dumps(overrides or {}, sort_keys=True)
             db.execute(
@@ -92,9 +62,9 @@ def keep(store: Store, documents: Iterable[KeptDocument]) -> None:
 
 
 def kept_entries(store: Store) -> list[KeptEntry]:
-    if not (store.kept / _FILE).exists():
+    if not kept_file(store, NOTES).exists():
         return []
-    with _opened(store.kept) as db:
+    with _opened(store) as db:
         rows = db.execute(
             "SELECT source, path, sha256, reading, overrides, size, original FROM documents"
         )
@@ -105,7 +75,7 @@ def kept_entries(store: Store) -> list[KeptEntry]:
 
 
 def kept_text(store: Store, source: str, path: str, sha256: str) -> str:
-    with _opened(store.kept) as db:
+    with _opened(store) as db:
         text: str = db.execute(
             "SELECT text FROM documents WHERE (source, path, sha256) = (?, ?, ?)",
             (source, path, sha256),
@@ -113,9 +83,51 @@ def kept_text(store: Store, source: str, path: str, sha256: str) -> str:
     return text
 
 
+def rewrite(store: Store, redact: Callable[[str], str]) -> None:
+    """Redact the kept texts again, and leave no byte of what that masks in the file."""
+    if not kept_file(store, NOTES).exists():
+        return
+    with _opened(store) as db:
+        db.create_scalar_function("redact", lambda *texts: redact(str(*texts)), 1)
+        db.execute("UPDATE documents SET text = redact(text) WHERE text != redact(text)")
+        is_changed = db.changes()
+    if is_changed:
+        with connected(store, NOTES, FORMAT) as db:
+            db.execute("VACUUM")
+
+
+def restore(
+    store: Store, snapshot: Snapshot, noted: list[Any] | None, files: Mapping[str, Any]
+) -> bool:
+    """Keep again the documents that were kept, with a snapshot's text. Return whether any were.
+
+    `noted` lists their entries. Format 1 has no such list, so there they are the documents that
+    none of the last scan's `files` gave.
+    """
+    if noted == [] or (noted is None and (snapshot.manifest["format"] > 1 or not files)):
+        return False
+    entries = {
+        (path, sha256): (source, original) for source, path, sha256, *_, original in noted or ()
+    }
+    scanned = {(path, seen.sha256) for found in files.values() for path, seen in found.items()}
+    absent = [source.path for source in store.sources() if source.path not in files]
+    unknown = (absent[0] if len(absent) == 1 else "restored", "")
+    documents = []
+    for row, path, sha256, mode, folder, redact, overrides in snapshot.db.execute(
+        "SELECT row, path, sha256, mode, type_folder, redacted, overrides FROM documents"
+    ):
+        if (path, sha256) in entries or (noted is None and (path, sha256) not in scanned):
+            source, original = entries.get((path, sha256), unknown)
+            how = Reading(mode, folder, bool(redact)), json.loads(overrides), original
+            documents.append(KeptDocument(source, path, sha256, snapshot.text(row).decode(), *how))
+    if documents:
+        keep(store, documents)
+    return bool(documents)
+
+
 def release(store: Store, entries: list[KeptEntry]) -> None:
     if entries:
-        with _opened(store.kept) as db:
+        with _opened(store) as db:
             db.executemany(
                 "DELETE FROM documents WHERE (source, path, sha256) = (?, ?, ?)",
                 [entry[:3] for entry in entries],

@@ -14,10 +14,11 @@ import apsw
 from fieldvault.core.durable import durable_write, private_folder, write_json
 from fieldvault.core.errors import BadInput, NewerFormat, VaultError
 from fieldvault.pipeline.gate.integrity import faults_of
-from fieldvault.pipeline.sources.history.totals import adopt
+from fieldvault.pipeline.sources import kept
 from fieldvault.pipeline.store import promotion, retention
 from fieldvault.pipeline.store.joined import joined
-from fieldvault.pipeline.store.lock import build_lock
+from fieldvault.pipeline.store.repair import changing
+from fieldvault.schemas.parts import KEPT_PARTS, counted_tables
 from fieldvault.schemas.settings import Settings
 from fieldvault.schemas.store import DATABASE, MANIFEST, NOTES, parts_of, read_manifest
 from fieldvault.serve.snapshot import Snapshot
@@ -103,10 +104,19 @@ def unpack(file: Path, folder: Path) -> None:
         )
 
 
+def _adopt(settings: Settings, snapshot: Snapshot) -> None:
+    """Keep what the snapshot has of any sort that the store lacks, or a build would drop it."""
+    with closing(snapshot):
+        for part in KEPT_PARTS:
+            has_some = any(map(snapshot.manifest["counts"].get, counted_tables(part)))
+            if has_some and not kept.kept_file(settings.store, part).exists():
+                kept.source_of(part).restore(settings, snapshot)
+
+
 def import_snapshot(settings: Settings, file: Path, *, promote: bool = True) -> str:
     """Add an export to the store, and serve it under a hold against automatic builds."""
     store = settings.store
-    with build_lock(store):
+    with changing(settings):
         retention.sweep(store)
         folder = private_folder(store.candidates / "import")
         try:
@@ -118,8 +128,8 @@ def import_snapshot(settings: Settings, file: Path, *, promote: bool = True) -> 
         finally:
             shutil.rmtree(folder, ignore_errors=True)
         if promote:
-            if not store.sources():  # else its history would be gone after the next build
-                adopt(settings, Snapshot(store.snapshots / name))
+            if not store.sources():
+                _adopt(settings, Snapshot(store.snapshots / name))
             promotion.promote(store, name, held=True)
         retention.collect(store, settings.values["snapshots.keep"], just_made=name)
     return name

@@ -1,5 +1,7 @@
 """Making a snapshot the one that readers see: sync it, rename it, replace one small pointer."""
 
+import shutil
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -25,10 +27,18 @@ class Current(NamedTuple):
     manifest: dict[str, Any]
 
 
-def current_snapshot(store: Store) -> Current | None:
+def current_snapshot(store: Store, *, thoroughly: bool = False) -> Current | None:
     """Return the snapshot being served, or None if it is missing or damaged and needs a build."""
-    if (name := store.current()) is None:
-        return None
+    name = store.current()
+    return _if_whole(store, name, thoroughly) if name else None
+
+
+def sound_snapshots(store: Store) -> Iterator[Current]:
+    """Yield the retained snapshots that look whole, newest first."""
+    return filter(None, (_if_whole(store, name) for name in reversed(store.snapshot_names())))
+
+
+def _if_whole(store: Store, name: str, thoroughly: bool = False) -> Current | None:
     try:
         manifest = read_manifest(store.snapshots / name)
     except NewerFormat:
@@ -36,17 +46,17 @@ def current_snapshot(store: Store) -> Current | None:
     except VaultError:
         return None
     folder = store.snapshots / name
-    is_whole = all(_looks_whole(folder, *part) for part in parts_of(manifest).items())
+    is_whole = all(_looks_whole(folder, *part, thoroughly) for part in parts_of(manifest).items())
     return Current(name, manifest) if is_whole else None
 
 
-def _looks_whole(folder: Path, part: str, stated: dict[str, Any]) -> bool:
-    """Check a part's size, and its checksum only if it was written to after its manifest."""
+def _looks_whole(folder: Path, part: str, stated: dict[str, Any], thoroughly: bool) -> bool:
+    """Check a part's size, and its checksum if asked or if it is newer than its manifest."""
     file = part_file(folder, part)
     if not file.is_file() or (status := file.stat()).st_size != stated["bytes"]:
         return False
     is_untouched = status.st_mtime_ns < (folder / MANIFEST).stat().st_mtime_ns
-    return is_untouched or file_sha256(file) == stated["sha256"]
+    return (is_untouched and not thoroughly) or file_sha256(file) == stated["sha256"]
 
 
 def next_name(store: Store, revision: str) -> str:
@@ -66,11 +76,23 @@ def _last_number(store: Store) -> int:
 
 def admit(store: Store, candidate: Path, name: str) -> None:
     """Move a finished candidate among the snapshots. Nobody is served from it yet."""
+    if not store.pointer.exists():  # so that a missing one always means that it was lost
+        _point(store, Pointer(None, [], held=False))
     for file in candidate.iterdir():
         sync(file)
     sync(candidate)
     candidate.rename(private_folder(store.snapshots) / name)
     sync(store.snapshots)
+
+
+def overrule(store: Store, rejected: Path) -> str:
+    """Admit a rejected candidate, with the record of its sources, and return its new name."""
+    name = next_name(store, read_manifest(rejected)["revision"])
+    for file in Store(rejected).state.glob("*.json"):
+        file.replace(store.state / file.name)
+    shutil.rmtree(Store(rejected).state, ignore_errors=True)
+    admit(store, rejected, name)
+    return name
 
 
 def promote(store: Store, name: str, *, held: bool = False) -> None:
@@ -80,6 +102,13 @@ def promote(store: Store, name: str, *, held: bool = False) -> None:
     if before.snapshot and _content(store, before.snapshot) != _content(store, name):
         earlier.append(before.snapshot)
     _point(store, Pointer(name, earlier, held))
+
+
+def newest(store: Store, *, rejected_too: bool = False) -> str | None:
+    """Return the name of the last snapshot to be built, or of a rejected candidate built since."""
+    rejected = store.rejected_names()[-1:] if rejected_too else []
+    since = [name for name in rejected if int(name.split("-")[1]) > _last_number(store)]
+    return next(reversed([*store.snapshot_names(), *since]), None)
 
 
 def previous(store: Store) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from fieldvault.core.durable import TEMPORARY_SUFFIX, private_folder, write_json
 from fieldvault.pipeline.store.promotion import retire_numbers
-from fieldvault.schemas.store import Store
+from fieldvault.schemas.store import DAMAGED, Store
 
 _REJECTED_KEPT = 3
 _SPARE_BATCHES = 16
@@ -51,6 +51,7 @@ def delete_snapshots(store: Store, names: Iterable[str]) -> None:
 def clear_candidates(store: Store, keep_rejected: int = 0, spared: str = "") -> None:
     """Delete what dead builds left, and the older rejected ones. The caller holds the lock."""
     kept = [spared, *(store.rejected_names()[-keep_rejected:] if keep_rejected else [])]
+    kept += [folder.name for folder in store.candidates.glob(f"{DAMAGED}*") if keep_rejected]
     for folder in _entries(store.candidates):
         if folder.name not in kept:
             shutil.rmtree(folder, ignore_errors=True)

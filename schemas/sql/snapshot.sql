@@ -3,7 +3,8 @@
 -- `row` is private, small and dense, because it is the FTS rowid and wide ones double the index.
 -- It differs between a full and an incremental build, so it never decides an order and never
 -- leaves the process. `id` is public: it derives from content and relative path, and breaks ties.
--- Offsets are into the UTF-8 bytes of a document's text. Lists are JSON.
+-- Offsets are into the UTF-8 bytes of a document's text. The gate reads every TEXT column for
+-- secrets, and of a JSON TEXT column each string in it.
 
 -- `format`, and the `revision` that this file is by itself, without the other parts.
 CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
@@ -18,7 +19,7 @@ CREATE TABLE documents (
     mode TEXT NOT NULL,
     type_folder TEXT NOT NULL,
     redacted INTEGER NOT NULL,
-    overrides TEXT NOT NULL,  -- of a kept document: metadata that its text does not hold
+    overrides JSON TEXT NOT NULL,  -- of a kept document: metadata that its text does not hold
     title TEXT NOT NULL,
     writeup_type TEXT NOT NULL,
     challenge_type TEXT,
@@ -27,9 +28,9 @@ CREATE TABLE documents (
     note_type TEXT,
     date TEXT,
     summary TEXT,
-    tags TEXT NOT NULL,
-    aliases TEXT NOT NULL,
-    front_matter TEXT NOT NULL,
+    tags JSON TEXT NOT NULL,
+    aliases JSON TEXT NOT NULL,
+    front_matter JSON TEXT NOT NULL,
     front_matter_error TEXT,
     body_start INTEGER NOT NULL,
     word_count INTEGER NOT NULL,
@@ -58,7 +59,7 @@ CREATE TABLE sections (
     section INTEGER NOT NULL,
     level INTEGER NOT NULL,
     name TEXT NOT NULL,
-    headings TEXT NOT NULL,
+    headings JSON TEXT NOT NULL,
     line INTEGER NOT NULL,
     start INTEGER NOT NULL,
     end INTEGER NOT NULL,
@@ -97,7 +98,7 @@ CREATE TABLE chunks (
     line INTEGER NOT NULL,
     start INTEGER NOT NULL,
     end INTEGER NOT NULL,
-    pasted TEXT NOT NULL
+    pasted JSON TEXT NOT NULL
 );
 CREATE INDEX chunks_by_id ON chunks (id);
 CREATE INDEX chunks_by_document ON chunks (document, start);
@@ -124,7 +125,7 @@ CREATE INDEX commands_by_text ON commands (text_key);
 -- Every tool along the command's pipes, its own among them.
 CREATE TABLE command_tools (
     tool TEXT NOT NULL,
-    command INTEGER NOT NULL,
+    command INTEGER NOT NULL REFERENCES commands,
     PRIMARY KEY (tool, command)
 ) WITHOUT ROWID;
 
@@ -137,7 +138,7 @@ CREATE TABLE scripts (
     line INTEGER NOT NULL,
     start INTEGER NOT NULL,
     language TEXT NOT NULL,
-    libraries TEXT NOT NULL,
+    libraries JSON TEXT NOT NULL,
     purpose TEXT NOT NULL,
     text TEXT NOT NULL
 );

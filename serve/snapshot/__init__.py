@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import apsw
 
+from fieldvault.core.errors import VaultError
 from fieldvault.schemas.store import (
     FORMAT,
     NOTES,
@@ -19,6 +20,7 @@ from fieldvault.schemas.store import (
     read_manifest,
     vectors_of,
 )
+from fieldvault.serve.failures import REBUILD
 
 T = TypeVar("T")
 _CACHED_TEXT_BYTES = 64_000_000
@@ -50,7 +52,11 @@ def attach(db: apsw.Connection, uris: Mapping[str, str]) -> None:
     """Attach each part as `<part>_part`, so that a query finds its tables by their bare names."""
     # SQLite takes the first table of a name, and the notes' file has empty ones for the others.
     for part in sorted(uris, key=lambda part: part == NOTES):
-        db.execute("ATTACH ? AS ?", (uris[part], f"{part}_part"))
+        try:
+            db.execute("ATTACH ? AS ?", (uris[part], f"{part}_part"))
+        except (apsw.CantOpenError, apsw.CorruptError, apsw.NotADBError) as error:
+            file = uris[part].removeprefix("file://").partition("?")[0]
+            raise VaultError(f"The database {file} cannot be read: {error}.", REBUILD) from None
     embedded = [vectors_of(part) for part in uris if vectors_of(part) in uris]
     if len(embedded) > 1:
         union = " UNION ALL ".join(f"SELECT * FROM {part}_part.vectors" for part in embedded)
@@ -93,12 +99,16 @@ class Snapshot:
         load_zstd(db)
         return db
 
+    def decompress(self, blob: bytes) -> bytes:
+        text: bytes = self._decompressor.execute("SELECT zstd_decompress(?, 0)", (blob,)).get
+        return text
+
     def text(self, document: int) -> bytes:
         """Return the redacted UTF-8 text of the document in that row; offsets point into it."""
         if (cached := self._texts.get(document)) is not None:
             return cached
         blob = self.db.execute("SELECT compressed FROM texts WHERE document = ?", (document,)).get
-        text: bytes = self._decompressor.execute("SELECT zstd_decompress(?, 0)", (blob,)).get
+        text = self.decompress(blob)
         if self._text_bytes > _CACHED_TEXT_BYTES:
             self._texts, self._text_bytes = {}, 0
         self._texts[document] = text

@@ -50,6 +50,7 @@ def describe(store: Store, folder: Path) -> dict[str, Any]:
 
 def describe_all(store: Store) -> list[dict[str, Any]]:
     """Describe every snapshot that can be read, newest first, and then the rejected ones."""
+    store.read_pointer(), store.pins()  # if these are damaged, say so, and not that there are none
     folders = [store.snapshots / name for name in reversed(store.snapshot_names())]
     folders += [store.candidates / name for name in reversed(store.rejected_names())]
     entries = []

@@ -47,6 +47,8 @@ class Vault:
     def _first_step(self) -> str:
         from fieldvault.schemas.legacy import old_database
 
+        if self.store.snapshot_names() and not self.store.pointer.exists():
+            return f"{self.store.pointer} is missing. Run `vault index`, which repairs it."
         if old := old_database(self.settings):
             return f"Run `vault index` to take over the Command Vault database at {old}."
         return "Run `vault index DIR` on a folder of Markdown notes."

@@ -116,7 +116,7 @@ def test_a_secret_in_history_is_rejected(served, monkeypatch, entered):
         monkeypatch.setattr(rules.Rules, "redacted", lambda _, path, texts: list(texts))
     elif entered == "loading":
         after_loading(monkeypatch, f"UPDATE history SET text = '{leak}' WHERE row = 1", "history")
-    monkeypatch.setattr(secrets, "_HISTORY_BATCH", 2)
+    monkeypatch.setattr(secrets, "_VALUES_AT_ONCE", 2)
     served.build()
     shell = Shell(served)
     if entered == "never":

@@ -8,6 +8,7 @@ from fieldvault.core.errors import BadInput
 from fieldvault.pipeline.sources.history import kept
 from fieldvault.schemas.settings import Settings
 from fieldvault.schemas.store import Store
+from fieldvault.serve.snapshot import Snapshot
 
 
 def is_stale(store: Store) -> bool:
@@ -47,3 +48,10 @@ def digest(settings: Settings) -> str:
         return ""
     with kept.opened(settings) as history:
         return history.noted("digest")
+
+
+def restore(settings: Settings, snapshot: Snapshot) -> None:
+    """Make kept history again from a snapshot."""
+    from fieldvault.pipeline.sources.history.totals import adopt
+
+    adopt(settings, snapshot)

@@ -15,7 +15,7 @@ from fieldvault.core.errors import NewerFormat, VaultError
 from fieldvault.core.ids import public_id
 from fieldvault.pipeline.sources.history.rules import Rules
 from fieldvault.pipeline.sources.history.runs import Runs, pack, unpack
-from fieldvault.pipeline.sources.kept_documents import kept_folder
+from fieldvault.pipeline.sources.kept import kept_folder
 from fieldvault.schemas.settings import Settings
 from fieldvault.schemas.store import Store, read_json
 

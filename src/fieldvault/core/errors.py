@@ -1,5 +1,7 @@
 """Failures that a user can cause. Each is raised as a type and rendered once, at the edge."""
 
+import os
+
 
 class VaultError(Exception):
     """Says what happened and what is still true; `hint` says what to do next."""
@@ -33,6 +35,14 @@ class NewerFormat(VaultError):
             f"{what} has format {found}, and this release reads formats up to {known}.",
             hint="Nothing was changed. Upgrade Fieldvault to use it.",
         )
+
+
+class Damaged(VaultError):
+    """A file of the store cannot be read. A build mends any such file."""
+
+    def __init__(self, file: os.PathLike[str], why: str) -> None:
+        super().__init__(f"{file} is damaged: {why}.", "Run `vault index`, which repairs it.")
+        self.file = file
 
 
 class CandidateRejected(VaultError):

@@ -1,6 +1,7 @@
 import pytest
 
 from fieldvault.pipeline import embed
+from fieldvault.pipeline.gate import retrieval
 from fieldvault.schemas.settings import load_settings
 from fieldvault.serve.search.semantic.encoder import Encoder
 from fieldvault.serve.search.semantic.models import ModelUnavailable, embedding_model
@@ -57,7 +58,7 @@ def find(request):
 
 @pytest.fixture
 def encoded(monkeypatch):
-    """Every text that the real model is given."""
+    """Every text that the real model is given, but for the questions that the gate asks."""
     texts = []
     encode = Encoder.encode
 
@@ -65,5 +66,12 @@ def encoded(monkeypatch):
         texts.extend(filter(None, [text]))
         return encode(self, text)
 
+    def unrecorded(candidate, check=retrieval.check):
+        before = len(texts)
+        verdict = check(candidate)
+        del texts[before:]
+        return verdict
+
     monkeypatch.setattr(Encoder, "encode", recording)
+    monkeypatch.setattr(retrieval, "check", unrecorded)
     return texts

@@ -124,7 +124,7 @@ def promote(session: Session, name: str | None, force: bool) -> None:
     """Serve a snapshot, by default the newest, and end a rollback's hold."""
     store = session.settings.store
     with build_lock(store):
-        folder = _sound(find_snapshot(store, name or next(reversed(store.snapshot_names()), None)))
+        folder = _sound(find_snapshot(store, name or promotion.newest(store, rejected_too=force)))
         name = (
             _overruled(store, folder, force) if folder.parent == store.candidates else folder.name
         )
@@ -139,9 +139,7 @@ def _overruled(store: Store, folder: Path, force: bool) -> str:
     if not (force and can_be_forced):
         hint = "Add --force to serve it all the same." if can_be_forced else "It cannot be forced."
         raise CandidateRejected(f"{folder.name} failed the gate: {', '.join(failed)}.", hint)
-    name = promotion.next_name(store, entry["revision"])
-    promotion.admit(store, folder, name)
-    return name
+    return promotion.overrule(store, folder)
 
 
 def _admitted(store: Store, name: str | None) -> str:

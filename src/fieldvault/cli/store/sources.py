@@ -13,7 +13,7 @@ from fieldvault.core.errors import BadInput, NotFound
 from fieldvault.pipeline.build import build
 from fieldvault.pipeline.sources import inputs, kept_documents
 from fieldvault.pipeline.sources.roots import effective_sources, remember
-from fieldvault.pipeline.store.lock import build_lock
+from fieldvault.pipeline.store.repair import changing
 from fieldvault.schemas.settings import absolute
 
 
@@ -63,7 +63,7 @@ def remove_sources(session: Session, folders: tuple[str, ...]) -> None:
     """Forget sources and their documents, kept ones too. No file of theirs is touched."""
     settings, store = session.settings, session.settings.store
     names = {name for folder in folders for name in (folder, str(absolute(folder)))}
-    with build_lock(store):
+    with changing(settings):
         remembered = store.sources()
         kept = [entry for entry in kept_documents.kept_entries(store) if entry.source in names]
         known = {entry.source for entry in kept} | {source.path for source in remembered}

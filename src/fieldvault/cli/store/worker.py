@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from fieldvault.cli.base import Session, command
+from fieldvault.core.errors import VaultError
 from fieldvault.core.terminal import notify
 
 _POLL_SECONDS = 0.1
@@ -34,7 +35,10 @@ def worker_command(session: Session, scheduler: str, idle: float | None) -> None
         joined &= folders  # a name comes back when the same build is run again
         for folder in folders - joined:
             joined.add(folder)
-            with suppress(FileNotFoundError):  # that build has ended
-                engine.run_shared(scheduler, run.shared_tasks(folder), workers=1)
+            try:
+                with suppress(FileNotFoundError):  # that build has ended
+                    engine.run_shared(scheduler, run.shared_tasks(folder), workers=1)
+            except VaultError as error:  # the scheduler may be back for the next one
+                notify(f"{error.message} Still waiting for builds.")
             last_work = time.monotonic()
         time.sleep(_POLL_SECONDS)
