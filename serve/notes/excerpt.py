@@ -40,9 +40,10 @@ def excerpt(
 def _section(snapshot: Snapshot, note: Note, name: str) -> str:
     """Return all that is under the headings of this name, subsections included."""
     wanted = name.lstrip("# ").strip().casefold()
-    sections = snapshot.db.execute(
+    rows = snapshot.db.execute(
         "SELECT level, name, line FROM sections WHERE document = ? ORDER BY section", (note.row,)
-    ).fetchall()
+    )
+    sections: list[Any] = [*rows]
     lines = text_of(snapshot, note).split("\n")
     ends = [line for _, _, line in sections[1:]] + [len(lines) + 1]
     taken: list[str] = []

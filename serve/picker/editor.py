@@ -4,11 +4,14 @@ import os
 import shlex
 import shutil
 from pathlib import Path
+from typing import NamedTuple
 
 from fieldvault.core.errors import BadInput, NotFound
 from fieldvault.core.text import decode
 from fieldvault.schemas.environment import variable
+from fieldvault.schemas.kinds import KINDS
 from fieldvault.serve.search.hybrid.federation import LOCAL, member
+from fieldvault.serve.snapshot import Snapshot
 from fieldvault.serve.snapshot.reader import Vault
 from fieldvault.serve.snapshot.references import parse_reference
 
@@ -43,32 +46,51 @@ def line_arguments(program: str, file: Path, line: int) -> list[str] | None:
     return None
 
 
-def place_of(vault: Vault, reference: str) -> tuple[Path, int]:
+class Place(NamedTuple):
+    """Where a hit stands in the indexed text of its note."""
+
+    snapshot: Snapshot
+    document: int
+    path: str
+    sha256: str
+    line: int
+
+
+def indexed_place(vault: Vault, reference: str, line: int | None = None) -> Place | None:
+    """Return None for a hit that is in no note. `line` stands for the hit's first line."""
     named = parse_reference(reference)
-    reading = f"`vault show {reference.strip().partition('@')[0]}` shows the indexed text."
-    if named.kind == "history":
-        raise BadInput("A line of history is in no note.", reading)
+    tables = {kind.reference: kind.table for kind in KINDS.values() if kind.in_notes}
+    if named.kind == "document":
+        select = "SELECT row, path, sha256, 1 FROM documents t"
+    elif table := tables.get(named.kind):
+        select = (
+            f"SELECT d.row, path, sha256, line FROM {table} t JOIN documents d ON d.row = document"
+        )
+    else:
+        return None
     snapshot = member(vault, named.vault or LOCAL).snapshot()
-    select = (
-        "SELECT row, path, sha256, 1 FROM documents t"
-        if named.kind == "document"
-        else f"SELECT d.row, path, sha256, line FROM {named.kind}s t"
-        " JOIN documents d ON d.row = t.document"
-    )
-    found = snapshot.db.execute(f"{select} WHERE t.id = ?", (named.id,)).fetchone()
+    found = snapshot.db.execute(f"{select} WHERE t.id = ? LIMIT 1", (named.id,)).get
     if found is None:
         raise NotFound(
             f"No {named.kind} has the id {named.id}.", "Search again for a current reference."
         )
-    document, path, sha256, line = found
-    file = snapshot.locate(path, sha256)
+    place = Place(snapshot, *found)
+    return place._replace(line=line or place.line)
+
+
+def place_today(vault: Vault, reference: str, line: int | None = None) -> tuple[Path, int]:
+    """Return a hit's file, and its line as the file is now."""
+    reading = f"`vault show {reference.strip().partition('@')[0]}` shows the indexed text."
+    if (place := indexed_place(vault, reference, line)) is None:
+        raise BadInput(f"A line of {parse_reference(reference).kind} is in no note.", reading)
+    file = place.snapshot.locate(place.path, place.sha256)
     if file is None:
-        raise NotFound(f"The file {path} is no longer in any source folder.", reading)
+        raise NotFound(f"The file {place.path} is no longer in any source folder.", reading)
     is_too_large = file.stat().st_size > vault.settings.values["index.max_file_bytes"]
-    if named.kind == "document" or is_too_large:
-        return file, line
-    indexed = snapshot.text(document).decode().split("\n")[line - 1]
-    return file, _line_today(decode(file.read_bytes()), indexed, line)
+    if parse_reference(reference).kind == "document" or is_too_large:
+        return file, place.line
+    indexed = place.snapshot.text(place.document).decode().split("\n")[: place.line][-1]
+    return file, _line_today(decode(file.read_bytes()), indexed, place.line)
 
 
 def _line_today(text: str, indexed: str, line: int) -> int:

@@ -5,7 +5,9 @@ import sys
 import pytest
 
 from fieldvault.__main__ import main
+from fieldvault.schemas.environment import VARIABLES
 from tests.cli.terminal import at_terminal
+from tests.support import REPOSITORY
 
 pytestmark = pytest.mark.usefixtures("library")
 
@@ -74,3 +76,13 @@ def test_list_and_status_say_what_is_indexed(vault, words, shown):
 def test_a_terminal_gets_text_where_a_pipe_gets_json(vault, words, shown):
     assert shown in at_terminal(*words.split())
     assert json.loads(vault(*words.split()).out)
+
+
+def test_every_variable_that_is_read_is_declared():
+    for top in ("src", "author", "guard", "pipeline", "serve"):
+        for path in (REPOSITORY / top).rglob("*.py"):
+            text = path.read_text(encoding="utf-8")
+            named = re.findall(r'\b(?:variable|is_on|environ\.get)\("(\w+)"', text)
+            assert set(named) <= VARIABLES.keys(), path
+            is_exempt = path.parent.name == "agent"  # its client pins its imports
+            assert is_exempt or not re.search(r"environ\.get|getenv", text), path

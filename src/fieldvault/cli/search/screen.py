@@ -9,6 +9,7 @@ import click
 from fieldvault.cli.base import Session
 from fieldvault.cli.console import from_here, is_colour, print_json, styled
 from fieldvault.core.terminal import printable
+from fieldvault.schemas.store import Source
 from fieldvault.serve.snapshot import files_at
 
 T = TypeVar("T")
@@ -25,7 +26,7 @@ class Screen:
         self._spans = spans if is_colour() else None
 
     @cached_property
-    def _sources(self) -> list[Any]:
+    def _sources(self) -> list[Source]:
         return self._store.sources()
 
     def rule(self) -> None:
@@ -52,12 +53,14 @@ class Screen:
         files = files_at(self._sources, path)
         return str(from_here(files[0])) if len(files) == 1 else path
 
-    def marked(self, text: str) -> str:
+    def marked(self, text: str, **style: Any) -> str:
+        """Return the text in a style, with the query's words standing out."""
+        plain = (lambda text: styled(text, **style)) if style else printable
         pieces, shown = [], 0
         for start, end in self._spans(text) if self._spans else ():
-            pieces += [printable(text[shown:start]), styled(text[start:end], fg="red", bold=True)]
+            pieces += [plain(text[shown:start]), styled(text[start:end], fg="red", bold=True)]
             shown = end
-        return "".join([*pieces, printable(text[shown:])])
+        return "".join([*pieces, plain(text[shown:])])
 
 
 def show(
