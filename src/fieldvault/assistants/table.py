@@ -75,7 +75,7 @@ def assistants() -> dict[str, Assistant]:
     claude = _moved("CLAUDE_CONFIG_DIR", home / ".claude")
     codex = _moved("CODEX_HOME", home / ".codex")
     gemini = _moved("GEMINI_CLI_HOME", home) / ".gemini"
-    desktop, code = _claude_desktop(), _application_data() / "Code" / "User"
+    desktop, code = _claude_desktop(), application_data() / "Code" / "User"
     cursor, windsurf = home / ".cursor", home / ".codeium" / "windsurf"
     rows = (
         Assistant(
@@ -183,10 +183,10 @@ def _claude_desktop() -> Path:
     """Windows gives the packaged (MSIX) build a private copy of the usual folder."""
     packages = _moved("LOCALAPPDATA", Path.home() / "AppData" / "Local") / "Packages"
     copies = packages.glob("Claude_*/LocalCache/Roaming/Claude") if sys.platform == "win32" else ()
-    return min(copies, default=_application_data() / "Claude")
+    return min(copies, default=application_data() / "Claude")
 
 
-def _application_data() -> Path:
+def application_data() -> Path:
     """Where Electron keeps an application's settings. On macOS it ignores XDG_CONFIG_HOME."""
     if sys.platform == "darwin":
         return Path.home() / "Library" / "Application Support"

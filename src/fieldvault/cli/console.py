@@ -78,3 +78,8 @@ def from_here(file: Path) -> Path:
     with suppress(ValueError, FileNotFoundError):  # it lies elsewhere, or this folder was deleted
         return file.relative_to(Path.cwd())
     return file
+
+
+def from_home(file: Path) -> str:
+    """Return a path as people write it, with `~` for the home folder."""
+    return str("~" / file.relative_to(Path.home()) if file.is_relative_to(Path.home()) else file)

@@ -25,6 +25,7 @@ _COMMANDS = {
     "store.worker": "worker",
     "notes.group": "notes",
     "secret": "secret",
+    "setup.command": "setup",
     "mcp": "mcp",
     "doctor.command": "doctor",
 }
@@ -33,7 +34,7 @@ _SECTIONS = {
     "Index": "index sources history snapshot status",
     "Write": "notes",
     "Secrets": "secret",
-    "Set up": "mcp doctor",
+    "Set up": "setup mcp doctor",
     "More": "eval federation worker",
 }
 

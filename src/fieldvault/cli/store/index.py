@@ -68,12 +68,12 @@ def index_command(
     for_index_command()
     folders = folders or (*folders_of_type(writeup_type),)
     built = build(
-        settings, folders=folders, promote=not no_promote, on_keywords=_announce, **options
+        settings, folders=folders, promote=not no_promote, on_keywords=announce_keywords, **options
     )
     report_build(session, built)
 
 
-def _announce(first: BuildResult) -> None:
+def announce_keywords(first: BuildResult) -> None:
     notify(
         f"Snapshot {first.snapshot} answers keyword searches. Embedding now; "
         "if you interrupt it, the next `vault index` resumes."
@@ -88,9 +88,13 @@ def _words(line: str) -> list[str]:
 
 
 def report_build(session: Session, result: BuildResult) -> None:
-    """Say what a build did on stderr. A pipe gets the whole report as JSON."""
+    """Give a pipe the whole report as JSON, and say the same in words on stderr."""
+    report_json(session, result.report, ())
+    summarise_build(result)
+
+
+def summarise_build(result: BuildResult) -> None:
     built = result.report
-    report_json(session, built, ())
     for item in built["skipped"][:_SKIPS_SHOWN]:
         notify(f"Skipped {item['path']}: {item['reason']}")
     if (more := len(built["skipped"]) - _SKIPS_SHOWN) > 0:

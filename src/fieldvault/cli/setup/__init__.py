@@ -1,0 +1,1 @@
+"""`vault setup`: from nothing to done, and back."""
