@@ -1,9 +1,10 @@
 """`vault index` as a function. An unchanged store is recognised before anything heavy is loaded."""
 
+import math
 import re
 import time
-from collections.abc import Callable, Collection, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from fieldvault.core.errors import (
     BadInput,
     CandidateRejected,
     Damaged,
+    ModelUnavailable,
     NoSnapshot,
     SourceChanged,
     VaultError,
@@ -22,7 +24,7 @@ from fieldvault.core.ids import digest
 from fieldvault.core.startup import WithoutExtras
 from fieldvault.core.terminal import notify
 from fieldvault.pipeline import embed as embedding
-from fieldvault.pipeline.dag.plan import Plan, Target, in_batches, make_plan
+from fieldvault.pipeline.dag.plan import Embedded, Plan, Target, in_batches, make_plan
 from fieldvault.pipeline.dag.recipe import recipe_digest
 from fieldvault.pipeline.embed.download import model_at_hand
 from fieldvault.pipeline.report import BuildResult, Outcome, failure_file, note_failure, result_of
@@ -36,6 +38,7 @@ from fieldvault.schemas.store import Source, Store
 from fieldvault.serve.failures import USER_ERRORS
 from fieldvault.serve.snapshot import Snapshot
 
+FIRST_ROUND_SECONDS = 20  # of embedding, after which what is done is served
 _ATTEMPTS = 8  # at files that change between their scan and their parse
 
 
@@ -46,7 +49,7 @@ class Request(NamedTuple):
     allow_shrink: bool
     automatic: bool
     scheduler: str | None
-    embed_all: bool = False
+    embedded: Embedded = None
 
 
 def build(
@@ -69,19 +72,45 @@ def build(
     started = time.monotonic()
     request = Request(tuple(folders), rebuild, promote, allow_shrink, automatic, scheduler)
     result = _build(settings, request)
-    wants_vectors = embed and settings.values["embedding.enabled"] and not result.held
-    if wants_vectors and _lacks_vectors(settings, result.manifest) and model_at_hand(settings):
-        with WithoutExtras():
-            from fieldvault.pipeline.dag.run import embed_snapshot
-
-        on_keywords(result)
-        embed_snapshot(settings, result.snapshot, scheduler)
-        # Automatic, since the user may have rolled back while the model was at work.
-        again = request._replace(automatic=promote, rebuild=rebuild and not promote, embed_all=True)
-        final = _build(settings, again)
-        result = final._replace(report=result.report | final.identification)
+    if embed and settings.values["embedding.enabled"] and not result.held:
+        try:
+            for later in _embedding(settings, request, result, on_keywords):
+                result = later._replace(report=result.report | later.identification)
+        except ModelUnavailable as error:
+            notify(f"{error} Keyword search works.")
     result.report["duration_seconds"] = round(time.monotonic() - started, 3)
     return result
+
+
+def _embedding(
+    settings: Settings,
+    request: Request,
+    result: BuildResult,
+    on_keywords: Callable[[BuildResult], object],
+) -> Iterator[BuildResult]:
+    """Embed what a snapshot lacks, in ever longer rounds, and yield the snapshot after each."""
+    lacks_vectors = _lacks_vectors(settings, result.manifest)
+    has_time = settings.values["embedding.backlog_seconds"] and not request.automatic
+    if (lacks_vectors or (has_time and result.manifest.get("backlog"))) and model_at_hand(settings):
+        with WithoutExtras():
+            from fieldvault.pipeline.dag.run import embed_backlog, embed_snapshot
+
+        # Automatic, since the user may have rolled back while the model was at work.
+        promote = request.promote
+        again = request._replace(automatic=promote, rebuild=request.rebuild and not promote)
+        seconds = FIRST_ROUND_SECONDS if promote else math.inf
+        if lacks_vectors:
+            on_keywords(result)
+        while lacks_vectors and not result.held:
+            lacks_vectors = not embed_snapshot(
+                settings, result.snapshot, request.scheduler, seconds
+            )
+            result = _build(settings, again._replace(embedded="some" if lacks_vectors else "all"))
+            yield result
+            seconds *= 5
+        if has_time and result.manifest.get("backlog") and not result.held:
+            embed_backlog(settings, result.snapshot)
+            yield _build(settings, again._replace(embedded="all"))
 
 
 def _lacks_vectors(settings: Settings, manifest: dict[str, Any]) -> bool:
@@ -92,7 +121,9 @@ def _lacks_vectors(settings: Settings, manifest: dict[str, Any]) -> bool:
 def _will_do(settings: Settings, current: Current, target: Target, request: Request) -> bool:
     """Whether the current snapshot is the target. Its vectors count only after an embedding."""
     is_same = current.manifest["content"] == target.content and not request.rebuild
-    return is_same and not (request.embed_all and _lacks_vectors(settings, current.manifest))
+    if not (is_same and request.embedded):
+        return is_same
+    return not (_lacks_vectors(settings, current.manifest) or current.manifest.get("backlog"))
 
 
 def _build(settings: Settings, request: Request) -> BuildResult:
@@ -176,7 +207,7 @@ def _attempt(settings: Settings, request: Request, busy: scanning.BusyFiles) -> 
         outcome = Outcome(*current)
     else:
         anew = target.digests if request.rebuild else ()
-        plan = make_plan(settings, current, inputs, target, anew=anew, embed_all=request.embed_all)
+        plan = make_plan(settings, current, inputs, target, anew=anew, embedded=request.embedded)
         plan = plan._replace(
             losses=scanning.losses(store, found, before),
             waived=["shrink"] if request.allow_shrink else [],
@@ -196,6 +227,9 @@ def _attempt(settings: Settings, request: Request, busy: scanning.BusyFiles) -> 
         retention.collect(store, settings.values["snapshots.keep"], just_made=outcome.snapshot)
     failure_file(store).unlink(missing_ok=True)
     promoted = request.promote and outcome.is_new
+    if promoted and not _lacks_vectors(settings, outcome.manifest):
+        with closing(Snapshot(store.snapshots / outcome.snapshot).db) as db:
+            embedding.collect(db, settings)
     result = result_of(outcome, found, inputs, promoted=promoted, taken_over=taken_over)
     return _remasked(settings, result, inputs) if request.promote else result
 

@@ -28,6 +28,7 @@ FIELDS = (
     Field("snapshots.keep", "integer", "Snapshots to retain besides pinned ones.", 5, minimum=1),
     Field("embedding.enabled", "boolean", "Embed after the keyword snapshot.", True),
     Field("embedding.model", "string", "A hub name or a folder.", "Xenova/all-MiniLM-L6-v2"),
+    Field("embedding.backlog_seconds", "number", "For old history, in each build.", 60, minimum=0),
     Field("embedding.endpoint", "string", "An OpenAI-compatible server that runs the model."),
     Field("embedding.pooling", "string", "In place of the model's own.", enum=_POOLINGS),
     Field("embedding.query_prefix", "string", "Put before a query, in place of the model's own."),

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import closing
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from fieldvault.core.durable import write_json
 from fieldvault.core.ids import digest
@@ -26,6 +26,8 @@ _MOST_BATCHES = 64  # under luigid each is a task, and its scheduling is quadrat
 # Deleting from a full-text index costs what adding does, so past this share it is built anew.
 _MOST_REMOVED = 0.4
 _FEW_REMOVED = 10
+
+Embedded = Literal["some", "all"] | None  # what was put in the vector cache just before a build
 
 
 class Target(NamedTuple):
@@ -99,7 +101,7 @@ def make_plan(
     target: Target,
     *,
     anew: Collection[str] = (),
-    embed_all: bool = False,
+    embedded: Embedded = None,
 ) -> Plan:
     """Return the least work that turns the current snapshot into the target.
 
@@ -125,8 +127,8 @@ def make_plan(
         bases.remove(NOTES)
         held = set()
     for part in [*bases] if target.model and manifest.get("model") == target.model else []:
-        has_gaps = "unembedded" in parts[vectors_of(part)]
-        take(vectors_of(part), part in linked and not (has_gaps and embed_all))
+        has_gaps = "gaps" in parts[vectors_of(part)]
+        take(vectors_of(part), part in linked and not (has_gaps and embedded))
     is_quick = bool(manifest.get("model") and settings.values["embedding.enabled"])
     unchanged = held & identities
     return Plan(
@@ -138,8 +140,8 @@ def make_plan(
         removed=sorted(held - identities),
         batches=in_batches([item for item in inputs if item.identity not in held], target.recipe),
         carried_problems=[p for p in manifest.get("problems", ()) if p["identity"] in unchanged],
-        embed_at_most=None if embed_all else embed.FEW if is_quick else 0,
-        keeps_vectors=bool(manifest.get("model")),
+        embed_at_most=None if embedded == "all" else embed.FEW if is_quick else 0,
+        keeps_vectors=bool(embedded or manifest.get("model")),
     )
 
 

@@ -2,6 +2,8 @@
 
 import os
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -81,15 +83,28 @@ def _rejection(plan: Plan, folder: Path, failed: list[dict[str, Any]]) -> Candid
     return CandidateRejected("\n".join(lines), hint=f"The candidate is kept in {folder}.")
 
 
-def embed_snapshot(settings: Settings, name: str, scheduler: str | None = None) -> None:
-    """Fill the vector cache for a snapshot. It needs no lock, so edits go on meanwhile."""
-    plan = Plan(settings, name, Target("", {}, None))
-    # With no lock, the folder must be this call's own. It is the cache that resumes.
-    folder = write_plan(plan, plan.store.cache, salt=os.urandom(8).hex())
-    try:
+def embed_snapshot(settings: Settings, name: str, scheduler: str | None, seconds: float) -> bool:
+    """Fill the vector cache for a snapshot, and return whether that time was enough."""
+    with _embedding_folder(settings, name) as folder:
         if scheduler:
             luigi_runner.run_shared(scheduler, shared_tasks(folder), workers=1)
-        luigi_runner.run_here(tasks.Embed(folder, 0, 1), workers=1)  # the model has its threads
+        task = tasks.Embed(folder, 0, 1, seconds)
+        luigi_runner.run_here(task, workers=1)  # the model has its threads
+        return bool(read_json(task.file, False))
+
+
+def embed_backlog(settings: Settings, name: str) -> None:
+    with _embedding_folder(settings, name) as folder:
+        luigi_runner.run_here(tasks.EmbedBacklog(folder), workers=1)
+
+
+@contextmanager
+def _embedding_folder(settings: Settings, name: str) -> Iterator[Path]:
+    """Yield a folder of this call's own. Embedding takes no lock, so that edits go on meanwhile."""
+    plan = Plan(settings, name, Target("", {}, None))
+    folder = write_plan(plan, plan.store.cache, salt=os.urandom(8).hex())
+    try:
+        yield folder
     finally:
         shutil.rmtree(folder, ignore_errors=True)
 

@@ -31,7 +31,9 @@ for _name in ("luigi", "luigi-interface"):
 
 _RPC_ATTEMPTS = {"rpc_retry_attempts": "2", "rpc_retry_wait": "1", "rpc_connect_timeout": "10"}
 luigi.configuration.get_config().read_dict({"core": _RPC_ATTEMPTS})
-_CROSSING = {kind.__name__: kind for kind in (errors.SourceChanged, errors.BadInput)}
+_CROSSING = {
+    kind.__name__: kind for kind in (errors.SourceChanged, errors.BadInput, errors.ModelUnavailable)
+}
 
 
 class Task(luigi.Task):  # type: ignore[misc]

@@ -3,6 +3,7 @@
 Every output appears by a rename, in a folder that is named by the plan's content.
 """
 
+import math
 from functools import cached_property
 from pathlib import Path
 
@@ -187,16 +188,29 @@ class Judge(Step):
 
 
 class Embed(Step):
-    """Put a shard of a keyword snapshot's texts in the vector cache, for the build that follows."""
+    """Put a shard of a snapshot's texts in the vector cache, and say whether all were done."""
 
     stage = "embedding"
     shard = luigi.IntParameter()
     shards = luigi.IntParameter()
+    seconds = luigi.FloatParameter(default=math.inf)
 
     def run(self) -> None:
-        plan = self.plan
-        snapshot = Snapshot(plan.store.snapshots / str(plan.current))
-        share = embed.shard(embed.pending(snapshot.db, plan.settings), self.shard, self.shards)
+        settings = self.plan.settings
+        db = Snapshot(settings.store.snapshots / str(self.plan.current)).db
+        share = embed.shard(embed.pending(db, settings), self.shard, self.shards)
         with progress_bar("Embedding", len(share), "text") as advance:
-            embed.embed(share, plan.settings, progress=advance)
-        write_json(self.file, len(share))
+            is_done = embed.embed(share, settings, seconds=self.seconds, progress=advance)
+        write_json(self.file, is_done)
+
+
+class EmbedBacklog(Step):
+    """Spend some time on the vectors of a snapshot's old history and conversations."""
+
+    stage = "embedding"
+
+    def run(self) -> None:
+        settings = self.plan.settings
+        db = Snapshot(settings.store.snapshots / str(self.plan.current)).db
+        seconds = settings.values["embedding.backlog_seconds"]
+        write_json(self.file, embed.embed(embed.backlog(db, settings), settings, seconds=seconds))

@@ -3,6 +3,8 @@
 from fieldvault.pipeline.embed.cache import forget
 from fieldvault.pipeline.embed.stage import (
     FEW,
+    backlog,
+    collect,
     embed,
     fetch_model,
     load,
@@ -15,6 +17,8 @@ from fieldvault.pipeline.embed.texts import Text
 __all__ = [
     "FEW",
     "Text",
+    "backlog",
+    "collect",
     "embed",
     "fetch_model",
     "forget",

@@ -36,6 +36,14 @@ class VectorCache:
         with self._db:
             self._db.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?, ?)", rows)
 
+    def count(self) -> int:
+        return int(self._db.execute("SELECT count(*) FROM vectors").get)
+
+    def keep_only(self, texts: Iterable[Text]) -> None:
+        keys = json.dumps([text.key.hex() for text in texts])
+        unused = "key NOT IN (SELECT unhex(value) FROM json_each(?))"
+        self._db.execute(f"DELETE FROM vectors WHERE {unused}; VACUUM", (keys,))
+
     @contextmanager
     def reading(self) -> Iterator[None]:
         """One lock for many calls of `get`."""
@@ -66,6 +74,12 @@ def _connected(file: Path) -> Iterator[apsw.Connection]:
 def open_cache(store: Store, model: str) -> Iterator[VectorCache]:
     with _connected(private_folder(_folder(store)) / f"{model[:16]}.db") as db:
         yield VectorCache(db)
+
+
+def drop_other_models(store: Store, model: str) -> None:
+    for file in _folder(store).glob("*.db"):
+        if not model.startswith(file.stem):
+            file.unlink(missing_ok=True)
 
 
 def forget(store: Store, texts: Iterable[str]) -> None:

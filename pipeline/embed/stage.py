@@ -1,34 +1,39 @@
 """The steps of embedding. Only `fetch_model` and `embed` load numpy and the model."""
 
+import math
 import os
-from collections.abc import Callable, Iterator, Sequence
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import apsw
 
 from fieldvault.core.durable import write_json
+from fieldvault.core.errors import ModelUnavailable
 from fieldvault.core.ids import digest
 from fieldvault.pipeline.dag.recipe import table_files
-from fieldvault.pipeline.embed.cache import open_cache
-from fieldvault.pipeline.embed.texts import Group, Text, groups_without_vectors
+from fieldvault.pipeline.embed.cache import drop_other_models, open_cache
+from fieldvault.pipeline.embed.texts import Group, Text, groups_of
 from fieldvault.schemas.kinds import OWNER
 from fieldvault.schemas.settings import Settings
 from fieldvault.serve.search.semantic.models import (
     EmbeddingModel,
-    ModelUnavailable,
     embedding_model,
     model_note,
     noted_model,
 )
 
 FEW = 100  # texts that take about a second: not worth promoting a keyword snapshot first
+_SPARE_VECTORS = 2_000  # unused ones that are not worth collecting
 _TEXTS_PER_COMMIT = 256  # the most that an interruption loses
 
 
 def model_identity(settings: Settings) -> str | None:
-    """What the model adds to a revision. None unless it is here and `fetch_model` saw it run."""
+    """Return what the model adds to a revision, or None until `fetch_model` has seen it run."""
     noted = noted_model(settings.store)
     with suppress(ModelUnavailable):
         if noted and embedding_model(settings).digest == noted.digest:
@@ -39,9 +44,9 @@ def model_identity(settings: Settings) -> str | None:
 def fetch_model(settings: Settings) -> str:
     """Download the model if need be, try it, and return its identity; or raise ModelUnavailable."""
     model = embedding_model(settings, download=True)
-    from fieldvault.serve.search.semantic.encoder import encoder_for
+    from fieldvault.serve.search.semantic.encoder import try_model
 
-    encoder_for(model)
+    try_model(settings, model)
     write_json(model_note(settings.store), model._asdict())
     return _identity(model)
 
@@ -52,51 +57,69 @@ def _identity(model: EmbeddingModel) -> str:
 
 @lru_cache
 def _input_digest() -> str:
-    """Of the files that decide what the model reads. Their text, since line ends may vary."""
+    """Digest the files that decide what the model reads: as text, since line ends may vary."""
     files = map(Path(__file__).with_name, ("texts.py", "model_input.py"))
     return digest(*(file.read_text(encoding="utf-8") for file in files))
 
 
 def pending(db: apsw.Connection, settings: Settings) -> list[Text]:
-    """The distinct texts of this snapshot or candidate that have never been embedded."""
+    """Return the distinct texts that await a vector, backlog aside: commands, then the newest."""
     model = embedding_model(settings)
-    texts = {text.words: text for group in _groups(db, settings, model) for _, text in group.texts}
+    held = _held(db, model)
+    texts = {
+        text.words: text
+        for group in _groups(db, settings)
+        if held.get(group.number) != group.identity and not group.backlog
+        for _, text in group.texts()
+    }
     with open_cache(settings.store, model.digest) as cache, cache.reading():
-        return [text for text in texts.values() if cache.get(text) is None]
+        missing = [text for text in texts.values() if cache.get(text) is None]
+    return sorted(missing, key=lambda text: text.command is None)
+
+
+def backlog(db: apsw.Connection, settings: Settings) -> Iterator[Text]:
+    """Yield the texts of old history and conversations that await a vector, the newest first."""
+    model = embedding_model(settings)
+    held = _held(db, model)
+    for group in _groups(db, settings):
+        if group.backlog and held.get(group.number) != group.identity:
+            with open_cache(settings.store, model.digest) as cache, cache.reading():
+                missing = [text for _, text in group.texts() if cache.get(text) is None]
+            yield from dict.fromkeys(missing)
 
 
 def shard(texts: Sequence[Text], index: int, count: int) -> list[Text]:
-    """By content, so that workers agree on their shares however much is already done."""
+    """Return one worker's share. It goes by content, so all agree however much is already done."""
     return [text for text in texts if int.from_bytes(text.key) % count == index]
 
 
 def embed(
-    texts: Sequence[Text],
+    texts: Iterable[Text],
     settings: Settings,
     *,
-    workers: int | None = None,
-    progress: Callable[[int], object] | None = None,
-) -> None:
-    """Put the texts' vectors in the cache. `progress` is told how many more are safely there."""
-    if not texts:
-        return
-    from concurrent.futures import ThreadPoolExecutor
+    seconds: float = math.inf,
+    progress: Callable[[int], object] = lambda _: None,
+) -> bool:
+    """Put the texts' vectors in the cache, and return whether all were done in that time.
 
-    from fieldvault.serve.search.semantic.encoder import encoder_for
+    `progress` is told how many more are safely there.
+    """
+    deadline = time.monotonic() + seconds
+    waiting = iter(texts)
+    is_late = False
+    while batch := [*islice(waiting, _TEXTS_PER_COMMIT)]:
+        if is_late:
+            return False
+        from fieldvault.serve.search.semantic.encoder import document_vectors
 
-    model = embedding_model(settings)
-    encoder = encoder_for(model)
-    # Threads, because onnxruntime releases the GIL and they can share one copy of the model.
-    with (
-        ThreadPoolExecutor(workers or settings.values["index.workers"] or _cores()) as pool,
-        open_cache(settings.store, model.digest) as cache,
-    ):
-        for start in range(0, len(texts), _TEXTS_PER_COMMIT):
-            batch = texts[start : start + _TEXTS_PER_COMMIT]
-            vectors = pool.map(encoder.encode, [text.words for text in batch])
+        model = embedding_model(settings)
+        workers = settings.values["index.workers"] or _cores()
+        vectors = document_vectors(settings, model, [text.words for text in batch], workers)
+        with open_cache(settings.store, model.digest) as cache:
             cache.add(zip(batch, (vector.tobytes() for vector in vectors), strict=True))
-            if progress:
-                progress(len(batch))
+        progress(len(batch))
+        is_late = time.monotonic() > deadline
+    return True
 
 
 def _cores() -> int:
@@ -105,32 +128,65 @@ def _cores() -> int:
     return os.cpu_count() or 1
 
 
-def load(db: apsw.Connection, settings: Settings, model: str) -> int:
-    """Make a part's vectors match its rows, as far as the cache has them, and count them."""
+def load(db: apsw.Connection, settings: Settings, model: str) -> dict[str, Any]:
+    """Make a part's vectors match its rows, as far as the cache has them. Return what is lacking.
+
+    The backlog is taken up to its first gap, so a long one costs a build next to nothing.
+    """
     located = embedding_model(settings)
-    db.execute(
-        "DELETE FROM vectors WHERE document > 0 AND document NOT IN (SELECT row FROM documents)"
-    )
+    held = _held(db, located)
+    groups = [*_groups(db, settings)]
+    gone = held.keys() - {group.number for group in groups}
+    db.executemany("DELETE FROM vectors WHERE document = ?", zip(gone))
+    missing: set[bytes] = set()
+    waiting: list[Group] = []
     with open_cache(settings.store, located.digest) as cache, cache.reading():
-        for document, identity, texts in _groups(db, settings, located):
-            found = [(owner, vector) for owner, text in texts if (vector := cache.get(text))]
-            identity = identity if len(found) == len(texts) else "incomplete"
-            owners, vectors = (b"".join(pair[side] for pair in found) for side in (0, 1))
-            db.execute(
-                "REPLACE INTO vectors VALUES (?, ?, ?, ?)", (document, identity, owners, vectors)
-            )
-    db.execute("DELETE FROM vectors WHERE document < 0 AND NOT length(owners)")  # another part's
+        for group in groups:
+            if held.get(group.number) == group.identity:
+                continue
+            if group.backlog and waiting and group.number not in held:
+                waiting.append(group)
+                continue
+            cached = [(owner, text.key, cache.get(text)) for owner, text in group.texts()]
+            lacking = {key for _, key, vector in cached if not vector}
+            if group.backlog and lacking:
+                waiting.append(group)
+                db.execute("DELETE FROM vectors WHERE document = ?", (group.number,))
+                continue
+            missing |= lacking
+            owners = b"".join(owner for owner, _, vector in cached if vector)
+            vectors = b"".join(vector for _, _, vector in cached if vector)
+            row = group.number, "incomplete" if lacking else group.identity, owners, vectors
+            db.execute("REPLACE INTO vectors VALUES (?, ?, ?, ?)", row)
     db.execute(
         "REPLACE INTO vector_model (rowid, identity, model) VALUES (1, ?, ?)",
         (model, located.digest),
     )
-    return int(db.execute("SELECT total(length(owners)) FROM vectors").get) // OWNER.size
+    counts = {"unembedded": len(missing), "backlog": sum(group.backlog for group in waiting)}
+    gaps = digest(*sorted(missing), *(group.identity for group in waiting))
+    return counts | {"gaps": gaps} if missing or waiting else {}
 
 
-def _groups(db: apsw.Connection, settings: Settings, model: EmbeddingModel) -> Iterator[Group]:
-    reusable = db.execute("SELECT identity FROM vector_model").get == _identity(model)
-    embedded = dict(db.execute("SELECT document, identity FROM vectors")) if reusable else {}
+def collect(db: apsw.Connection, settings: Settings) -> None:
+    """Drop the cached vectors that this snapshot does not use, once they are most of the cache."""
+    model = embedding_model(settings)
+    used = db.execute("SELECT total(length(owners)) FROM vectors").get / OWNER.size
+    with open_cache(settings.store, model.digest) as cache:
+        if cache.count() <= 2 * used + _SPARE_VECTORS:
+            return
+        held = _held(db, model)
+        groups = (group for group in _groups(db, settings) if group.number in held)
+        cache.keep_only(text for group in groups for _, text in group.texts())
+    drop_other_models(settings.store, model.digest)
+
+
+def _held(db: apsw.Connection, model: EmbeddingModel) -> dict[int, str]:
+    """Return the identity of each group that has vectors which this model and code would make."""
+    reusable = db.execute("SELECT DISTINCT identity FROM vector_model").get == _identity(model)
+    return dict(db.execute("SELECT document, identity FROM vectors")) if reusable else {}
+
+
+def _groups(db: apsw.Connection, settings: Settings) -> Iterator[Group]:
     from fieldvault.pipeline.parse.tables import load_tables
 
-    catalogue = lru_cache(lambda: load_tables(table_files(settings)).catalogue)
-    return groups_without_vectors(db, embedded, catalogue)
+    return groups_of(db, lru_cache(lambda: load_tables(table_files(settings)).catalogue))

@@ -3,6 +3,7 @@
 import json
 from bisect import bisect
 from collections.abc import Callable, Iterator
+from functools import partial
 from hashlib import sha256
 from itertools import groupby
 from typing import NamedTuple
@@ -17,11 +18,12 @@ from fieldvault.pipeline.embed.model_input import (
     script_input,
 )
 from fieldvault.schemas.catalogue import Catalogue
-from fieldvault.schemas.kinds import KINDS, NO_CHUNK, OWNER, VECTOR_GROUPS
+from fieldvault.schemas.kinds import GROUP_STEP, KINDS, NO_CHUNK, OWNER, VECTOR_GROUPS, Kind
 from fieldvault.serve.search.sentences import lines_of, sentences
 from fieldvault.serve.snapshot import load_zstd
 
-MAX_HISTORY_LINES = 10_000  # the most recent; older ones are found by keyword
+BLOCK_ROWS = 500  # outside notes, so that a new line of history replaces few vectors
+RECENT_BLOCKS = 20  # of each such kind; the rest are the backlog
 _FEW_COMMANDS = 3
 
 
@@ -35,43 +37,64 @@ class Text(NamedTuple):
 
 
 class Group(NamedTuple):
-    """One row of the `vectors` table, before it is embedded."""
+    """One row of the `vectors` table: a note, or a block of rows of a kind outside notes."""
 
-    document: int
+    number: int
     identity: str
-    texts: list[tuple[bytes, Text]]  # each with its packed owner
+    texts: Callable[[], Iterator[tuple[bytes, Text]]]  # each with its packed owner
+    backlog: int = 0  # its rows, if it is too old to be waited for
 
 
-def groups_without_vectors(
-    db: apsw.Connection, embedded: dict[int, str], catalogue: Callable[[], Catalogue]
-) -> Iterator[Group]:
-    """Yield the groups that `embedded`, each group's identity when last embedded, lacks."""
+def groups_of(db: apsw.Connection, catalogue: Callable[[], Catalogue]) -> Iterator[Group]:
+    """Yield every group, the most recent of each sort first. Their texts are read on demand."""
+    for name in VECTOR_GROUPS:
+        yield from _blocks(db, KINDS[name], catalogue)
     decompressor = apsw.Connection(":memory:")
     load_zstd(decompressor)
-    for row, identity, title in db.execute("SELECT row, identity, title FROM documents"):
-        if embedded.get(row) != identity:
-            packed = db.execute("SELECT compressed FROM texts WHERE document = ?", (row,)).get
-            text = decompressor.execute("SELECT zstd_decompress(?, 0)", (packed,)).get
-            yield Group(row, identity, list(_document_texts(db, row, title, text, catalogue())))
-    for name, group in VECTOR_GROUPS.items():
-        kind = KINDS[name]
+
+    def texts(row: int, title: str) -> Iterator[tuple[bytes, Text]]:
+        packed = db.execute("SELECT compressed FROM texts WHERE document = ?", (row,)).get
+        text = decompressor.execute("SELECT zstd_decompress(?, 0)", (packed,)).get
+        return _document_texts(db, row, title, text, catalogue())
+
+    newest_first = "SELECT row, identity, title FROM documents ORDER BY date DESC, id"
+    for row, identity, title in db.execute(newest_first).fetchall():
+        yield Group(int(row), str(identity), partial(texts, row, title))
+
+
+def _blocks(db: apsw.Connection, kind: Kind, catalogue: Callable[[], Catalogue]) -> list[Group]:
+    """Return a kind's blocks. A row's id derives from its text, so the ids identify a block."""
+
+    def texts(block: int) -> Iterator[tuple[bytes, Text]]:
         labels = (kind.shown.get(key, "''") for key in ("title", "purpose"))
         select = kind.select("t.row", str(kind.text), *labels)
-        recent = [*db.execute(f"{select} ORDER BY {kind.order} LIMIT ?", (MAX_HISTORY_LINES,))]
-        identity = digest(*(part for row in recent for part in row))
-        if embedded.get(group) != identity:
-            texts = [
-                (_owner(name, row, NO_CHUNK), Text(words, text_key(text)))
-                for row, text, title, purpose in recent
-                for words in (
-                    passage_windows(title or "", "", sentences(text.encode()))
-                    if kind.reads_as == "prose"
-                    else filter(
-                        None, [command_input(text, catalogue()), purpose_input(purpose or "", "")]
-                    )
-                )
-            ]
-            yield Group(group, identity, texts)
+        span = block * BLOCK_ROWS, (block + 1) * BLOCK_ROWS
+        for row, text, title, purpose in db.execute(
+            f"{select} WHERE t.row >= ? AND t.row < ?", span
+        ):
+            inputs = (
+                passage_windows(title or "", "", sentences(text.encode()))
+                if kind.reads_as == "prose"
+                else [command_input(text, catalogue()), purpose_input(purpose or "", "")]
+            )
+            owner = _owner(kind.name, row, NO_CHUNK)
+            yield from ((owner, Text(words, text_key(text))) for words in inputs if words)
+
+    block = f"t.row / {BLOCK_ROWS}"
+    newest_first = f"{kind.select(block)} ORDER BY {kind.order} LIMIT ?"
+    latest = db.execute(newest_first, (RECENT_BLOCKS * BLOCK_ROWS,))
+    recent = [*dict.fromkeys(number for (number,) in latest)][:RECENT_BLOCKS]
+    checksum = f"sum(t.id % {2**40} * (t.row % {BLOCK_ROWS} + 1))"
+    summaries = db.execute(f"{kind.select(block, 'count(*)', checksum)} GROUP BY 1 ORDER BY 1 DESC")
+    return [
+        Group(
+            VECTOR_GROUPS[kind.name] - number * GROUP_STEP,
+            digest(rows, total),
+            partial(texts, number),
+            backlog=0 if number in recent else rows,
+        )
+        for number, rows, total in summaries
+    ]
 
 
 def _owner(kind: str, row: int, chunk: int) -> bytes:

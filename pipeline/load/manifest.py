@@ -53,6 +53,7 @@ def assemble(
         "rules": rules_digest(plan.settings),
         "history": target.digests.get("history", ""),
         "unembedded": sum(part.get("unembedded", 0) for part in parts.values()),
+        "backlog": sum(part.get("backlog", 0) for part in parts.values()),
         "built_at": datetime.now(UTC).isoformat(timespec="seconds"),
         "version": __version__,
         "incremental": plan.incremental,

@@ -1,10 +1,11 @@
 """Writing the vectors of a candidate's parts, from the cache."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from fieldvault.core.durable import write_json
-from fieldvault.core.ids import digest
+from fieldvault.core.errors import ModelUnavailable
 from fieldvault.pipeline import embed
 from fieldvault.pipeline.dag.plan import Plan, keys_file
 from fieldvault.pipeline.load.parts import changed_copy
@@ -32,15 +33,15 @@ def load_vectors(plan: Plan, loaded: dict[str, Path], folder: Path) -> dict[str,
             attach_empty_tables(db)
             missing = embed.pending(db, plan.settings)
             if plan.embed_at_most is None or len(missing) <= plan.embed_at_most:
-                embed.embed(missing, plan.settings)
-                missing = []
+                # An endpoint that is down must not hold up an edit.
+                with suppress(ModelUnavailable):
+                    embed.embed(missing, plan.settings)
             elif not plan.keeps_vectors:
                 return {}
             with db:
-                count += embed.load(db, plan.settings, str(plan.target.model))
+                written[name] = embed.load(db, plan.settings, str(plan.target.model))
+            count += db.execute("SELECT total(length(owners)) FROM vectors").get
         if base:
             write_json(keys_file(folder, name), {})
-        gaps = digest(*sorted(text.key for text in missing))
-        written[name] = {"unembedded": len(missing), "gaps": gaps} if missing else {}
     has_none = not count and len(written) == len(plan.target.digests) and any(written.values())
     return {} if has_none else written

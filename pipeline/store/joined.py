@@ -11,7 +11,7 @@ import apsw
 
 from fieldvault.core.durable import private_folder, sync, write_json
 from fieldvault.pipeline.dag.plan import Target
-from fieldvault.schemas.kinds import VECTOR_GROUPS
+from fieldvault.schemas.kinds import GROUP_STEP, VECTOR_GROUPS
 from fieldvault.schemas.parts import counted_tables, kinds_of, schema_of
 from fieldvault.schemas.store import DATABASE, FORMAT, MANIFEST, NOTES, Store, vectors_of
 from fieldvault.serve.snapshot import Snapshot, file_sha256
@@ -59,13 +59,13 @@ def _join(snapshot: Snapshot, file: Path, left_out: list[str]) -> dict[str, Any]
     with closing(apsw.Connection(str(file))) as empty:
         empty.execute(f"BEGIN; {schema_of(NOTES)}; PRAGMA user_version = {FORMAT}; COMMIT")
     skipped = {table for part in left_out for table in _tables_of(part)}
-    groups = [str(VECTOR_GROUPS[kind.name]) for part in left_out for kind in kinds_of(part)]
+    groups = ", ".join(str(VECTOR_GROUPS[k.name]) for part in left_out for k in kinds_of(part))
     db = snapshot.db
     db.execute("ATTACH ? AS joined", (str(file),))
     db.execute("PRAGMA joined.journal_mode = OFF; PRAGMA joined.synchronous = OFF").fetchall()
     with db:
         for table in [name for (name,) in db.execute(_STORED, ("joined",)) if name not in skipped]:
-            kept = f"WHERE document NOT IN ({', '.join(groups)})" if table == "vectors" else ""
+            kept = f"WHERE document % {GROUP_STEP} NOT IN ({groups})" if table == "vectors" else ""
             db.execute(f"DELETE FROM joined.{table}")
             db.execute(f"INSERT INTO joined.{table} SELECT * FROM {table} {kept}")
         db.execute("REPLACE INTO joined.meta VALUES ('revision', ?)", (manifest["revision"],))

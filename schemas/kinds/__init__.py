@@ -13,7 +13,9 @@ KINDS = {kind.name: kind for kind in (PASSAGE, COMMAND, SCRIPT, HISTORY)}
 
 OWNER = Struct("<iii")  # of a vector: its kind's place, its row, and its passage's row
 NO_CHUNK = -1
-# The vectors of a kind outside notes are stored together, under this in place of a document's row.
+# The vectors of a kind outside notes are stored in blocks. In place of a document's row, the first
+# has this number, and each next one is a step lower.
+GROUP_STEP = 16
 VECTOR_GROUPS = {
     kind.name: -place
     for place, kind in enumerate((kind for kind in KINDS.values() if not kind.in_notes), 1)

@@ -6,7 +6,7 @@ CREATE TABLE vector_model (
 );
 
 -- One row for each document, so that an edit replaces one row and a reader loads them in bulk.
--- A kind outside notes has a negative number: shell history is -1.
+-- A kind outside notes has one for each block of its rows, under a negative number.
 CREATE TABLE vectors (
     document INTEGER PRIMARY KEY,
     identity TEXT NOT NULL,  -- the document's, when these were made

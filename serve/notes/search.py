@@ -84,7 +84,7 @@ def by_meaning(
     vault: Vault, snapshot: Snapshot, search: Search, *, hyde: bool, per_note: bool
 ) -> Found:
     """Rank passages by cosine. With no model, keywords answer instead, and the notice says so."""
-    from fieldvault.serve.search.semantic.models import ModelUnavailable
+    from fieldvault.core.errors import ModelUnavailable
     from fieldvault.serve.search.semantic.query import similar_passages
 
     if not search.query.strip():

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from math import log2
 from typing import Any
 
+from fieldvault.core.errors import ModelUnavailable
 from fieldvault.schemas.kinds import KINDS
 from fieldvault.serve.search.evaluate.gold import Question
 from fieldvault.serve.search.hybrid.federation import LOCAL
 from fieldvault.serve.search.hybrid.operations import VAULT_FIND
 from fieldvault.serve.search.keyword.query import MAX_QUERY_CHARS
 from fieldvault.serve.search.paging import Record
-from fieldvault.serve.search.semantic.models import ModelUnavailable
 from fieldvault.serve.snapshot.reader import Vault
 
 _MAX_PAGES = 10  # followed in search of enough distinct documents

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from heapq import merge
 from itertools import chain, islice
 
+from fieldvault.core.errors import ModelUnavailable
 from fieldvault.schemas.kinds import KINDS
 from fieldvault.schemas.settings import Settings
 from fieldvault.serve.search.hybrid.federation import LOCAL
@@ -11,7 +12,7 @@ from fieldvault.serve.search.hybrid.fusion import Hit, Search, distinct, order
 from fieldvault.serve.search.rows import searched_text
 from fieldvault.serve.search.scope import Scope
 from fieldvault.serve.search.semantic.hyde import hypothesise
-from fieldvault.serve.search.semantic.models import EmbeddingModel, ModelUnavailable
+from fieldvault.serve.search.semantic.models import EmbeddingModel
 from fieldvault.serve.search.semantic.query import model_for, similarities
 from fieldvault.serve.snapshot import Snapshot
 

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
+from fieldvault.core.errors import ModelUnavailable
 from fieldvault.schemas.settings import Settings
 from fieldvault.serve.search.semantic.encoder import load_tokenizer
-from fieldvault.serve.search.semantic.hub import ModelUnavailable, model_files
+from fieldvault.serve.search.semantic.hub import model_files
 
 MAX_TOKENS = 384
 _FILES = (["config.json"], ["tokenizer.json"], ["model.safetensors"])

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import CompiledTokenizer, Tokenizer, Truncation
 
+from fieldvault.core.errors import ModelUnavailable
 from fieldvault.schemas.environment import variable
 from fieldvault.schemas.settings import Settings
-from fieldvault.serve.search.semantic.models import EmbeddingModel, ModelUnavailable
+from fieldvault.serve.search.semantic.models import EmbeddingModel
 from fieldvault.serve.search.semantic.services import ServiceFailed, post_json
 
 MAX_TOKENS = 256

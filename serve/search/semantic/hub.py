@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from fieldvault.core.errors import VaultError
+from fieldvault.core.errors import ModelUnavailable
 from fieldvault.schemas.settings import Settings
 from fieldvault.serve.search.semantic.services import cause_of
 
@@ -13,10 +13,6 @@ PINNED = {
     "Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9",
     "cross-encoder/ms-marco-MiniLM-L6-v2": "233902d25c440f23af6f7d6e94d2946bac0bee0a",
 }
-
-
-class ModelUnavailable(VaultError):
-    """There is no model to be had, or no vectors for it to search. Keyword search still works."""
 
 
 def model_folder(settings: Settings, name: str) -> Path | None:

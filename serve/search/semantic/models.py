@@ -6,21 +6,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from fieldvault.core.errors import VaultError
+from fieldvault.core.errors import ModelUnavailable, VaultError
 from fieldvault.core.ids import digest
 from fieldvault.schemas.environment import variable
 from fieldvault.schemas.settings import Settings
 from fieldvault.schemas.store import Store, read_json
-from fieldvault.serve.search.semantic.hub import (
-    PINNED,
-    ModelUnavailable,
-    model_file,
-    model_files,
-    model_folder,
-)
+from fieldvault.serve.search.semantic.hub import PINNED, model_file, model_files, model_folder
 from fieldvault.serve.snapshot import file_sha256
-
-__all__ = ["EmbeddingModel", "ModelUnavailable", "embedding_model", "model_note", "noted_model"]
 
 _GRAPHS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 # Where sentence-transformers writes how a model was trained to be used.

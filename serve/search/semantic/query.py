@@ -4,15 +4,12 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
+from fieldvault.core.errors import ModelUnavailable
 from fieldvault.schemas.kinds import NO_CHUNK
 from fieldvault.schemas.settings import Settings
 from fieldvault.serve.search.scope import Scope
 from fieldvault.serve.search.semantic.hyde import Hypothesis, hypothesise
-from fieldvault.serve.search.semantic.models import (
-    EmbeddingModel,
-    ModelUnavailable,
-    embedding_model,
-)
+from fieldvault.serve.search.semantic.models import EmbeddingModel, embedding_model
 from fieldvault.serve.snapshot import Snapshot
 from fieldvault.serve.snapshot.reader import Vault
 

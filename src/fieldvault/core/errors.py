@@ -51,3 +51,7 @@ class CandidateRejected(VaultError):
 
 class SourceChanged(VaultError):
     """A file changed under the build, which then starts over."""
+
+
+class ModelUnavailable(VaultError):
+    """There is no model to be had, or no vectors for it to search. Keyword search still works."""

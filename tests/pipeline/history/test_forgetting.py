@@ -5,13 +5,12 @@ from contextlib import closing
 
 import pytest
 
-from fieldvault.core.errors import BadInput, CandidateRejected
+from fieldvault.core.errors import BadInput, CandidateRejected, ModelUnavailable
 from fieldvault.core.ids import text_key
 from fieldvault.pipeline import embed
 from fieldvault.pipeline.sources.history.forgetting import rewrite_history
 from fieldvault.pipeline.sources.history.indexing import index_history
 from fieldvault.pipeline.store.retention import set_pinned
-from fieldvault.serve.search.semantic.models import ModelUnavailable
 from tests.pipeline.history.helpers import Shell, decoded, lines, zsh
 
 WORD = "qzx" + "vrk" + "4471"  # no rule knows it, as with a password typed at the wrong prompt

@@ -1,10 +1,11 @@
 import pytest
 
+from fieldvault.core.errors import ModelUnavailable
 from fieldvault.pipeline import embed
 from fieldvault.pipeline.gate import retrieval
 from fieldvault.schemas.settings import load_settings
 from fieldvault.serve.search.semantic.encoder import Encoder
-from fieldvault.serve.search.semantic.models import ModelUnavailable, embedding_model
+from fieldvault.serve.search.semantic.models import embedding_model
 from tests.serve.find.library import HISTORY, NOTES, Library
 
 

@@ -12,7 +12,8 @@ CONTENT = b"weights"
 DEFAULT = "Xenova/all-MiniLM-L6-v2"
 PREAMBLE = """
 from fieldvault.schemas.settings import load_settings
-from fieldvault.serve.search.semantic.hub import ModelUnavailable, model_files
+from fieldvault.core.errors import ModelUnavailable
+from fieldvault.serve.search.semantic.hub import model_files
 from fieldvault.serve.search.semantic.models import embedding_model
 def fetch(name, *files, download=True):
     try:

@@ -6,8 +6,11 @@ import weakref
 
 import pytest
 
+from fieldvault.pipeline import build as building
 from fieldvault.pipeline import embed
+from fieldvault.pipeline.dag import run
 from fieldvault.pipeline.embed import stage, texts
+from fieldvault.pipeline.embed.cache import open_cache
 from fieldvault.pipeline.embed.model_input import passage_windows
 from fieldvault.pipeline.sources.history.forgetting import clear_history
 from fieldvault.schemas.catalogue import Catalogue
@@ -103,11 +106,44 @@ def test_shards_share_the_work_without_overlap():
     assert all(shards)
 
 
-def test_history_past_the_limit_is_found_by_keyword(library, encoded, monkeypatch):
-    monkeypatch.setattr(texts, "MAX_HISTORY_LINES", 1)
-    library.add({"a.md": ""}).add_history(HISTORY)
+def test_old_history_is_embedded_as_time_allows(library, encoded, monkeypatch):
+    monkeypatch.setattr(texts, "BLOCK_ROWS", 1)
+    monkeypatch.setattr(texts, "RECENT_BLOCKS", 1)
+    hurried = library.using(backlog_seconds=0).add({"a.md": ""}).add_history(HISTORY).add({})
     assert [text.split()[0] for text in encoded] == ["lsof"]
-    assert "kubectl" in library.find("rollout restart")["results"][0]["snippet"]
+    assert hurried.vault.snapshot().manifest["backlog"] == 1
+    assert "kubectl" in hurried.find("rollout restart")["results"][0]["snippet"]
+    before = hurried.vault.snapshot().manifest["revision"]
+    manifest = library.add({}).vault.snapshot().manifest
+    assert not manifest["backlog"] and manifest["revision"] != before
+    assert "kubectl" in library.find("kubernetes", mode="semantic")["results"][0]["snippet"]
+
+
+def test_commands_are_served_by_meaning_before_the_rest_is_embedded(library, encoded, monkeypatch):
+    monkeypatch.setattr(stage, "_TEXTS_PER_COMMIT", 2)
+    monkeypatch.setattr(building, "FIRST_ROUND_SECONDS", 0)
+    served = []
+
+    def recording(settings, name, *arguments, embed_snapshot=run.embed_snapshot):
+        served.append(library.vault.snapshot().manifest)
+        return embed_snapshot(settings, name, *arguments)
+
+    monkeypatch.setattr(run, "embed_snapshot", recording)
+    library.add({"a.md": "# A\n\nWho listens?\n\n```\n$ lsof -i\n```\n", "b.md": "Knead it.\n"})
+    assert encoded[0].startswith("lsof -i")
+    assert [(bool(m["model"]), m.get("unembedded", 0)) for m in served] == [(False, 0), (True, 2)]
+    assert not library.vault.snapshot().manifest.get("unembedded")
+
+
+def test_vectors_that_nothing_uses_are_collected(library, encoded, model, monkeypatch):
+    monkeypatch.setattr(stage, "_SPARE_VECTORS", 0)
+    for day in range(8):
+        library.add({"a.md": f"Knead the dough for {day} minutes.\n"})
+    with open_cache(library.settings.store, model.digest) as cache:
+        assert 1 <= cache.count() <= 2
+    encoded.clear()
+    library.add({}, rebuild=True)
+    assert encoded == []
 
 
 def test_cleared_history_leaves_no_vector_on_disk(library, model):

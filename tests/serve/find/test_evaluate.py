@@ -5,9 +5,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from fieldvault.core.errors import BadInput
+from fieldvault.core.errors import BadInput, ModelUnavailable
 from fieldvault.serve.search.evaluate import Question, evaluate, read_gold
-from fieldvault.serve.search.semantic.models import ModelUnavailable
 
 BEIR = {
     "corpus.jsonl": '{"_id": "d1", "text": "tar xf a.tar"}\n{"_id": "d2", "text": "gzip ```a"}\n',

@@ -1,8 +1,8 @@
 import pytest
 
+from fieldvault.core.errors import ModelUnavailable
 from fieldvault.serve.search.hybrid.answer import RERANK_DEPTH as DEPTH
 from fieldvault.serve.search.semantic.cross_encoder import cross_encoder
-from fieldvault.serve.search.semantic.models import ModelUnavailable
 from tests.serve.find.library import column
 
 

@@ -1,8 +1,8 @@
 import pytest
 
-from fieldvault.core.errors import BadInput
+from fieldvault.core.errors import BadInput, ModelUnavailable
 from fieldvault.pipeline.build import build
-from fieldvault.serve.search.semantic.models import ModelUnavailable, embedding_model
+from fieldvault.serve.search.semantic.models import embedding_model
 from fieldvault.serve.snapshot.reader import Vault
 from tests.support import REPOSITORY
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from fieldvault.cli.doctor.finding import Finding, Subject, advice, ok, problem
-from fieldvault.core.errors import VaultError
+from fieldvault.core.errors import ModelUnavailable, VaultError
 from fieldvault.guard.detect import detector_for
 from fieldvault.pipeline.dag.recipe import table_files
 from fieldvault.pipeline.embed import model_identity
@@ -18,7 +18,7 @@ from fieldvault.pipeline.store.archive import verify
 from fieldvault.pipeline.store.promotion import current_snapshot
 from fieldvault.schemas.store import Source, Store
 from fieldvault.serve.search.hybrid.federation import members
-from fieldvault.serve.search.semantic.models import ModelUnavailable, embedding_model
+from fieldvault.serve.search.semantic.models import embedding_model
 from fieldvault.serve.snapshot.reader import Vault
 
 _SKIPS_SHOWN = 5

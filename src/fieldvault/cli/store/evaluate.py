@@ -8,14 +8,13 @@ import click
 
 from fieldvault.cli.base import Session, command
 from fieldvault.cli.console import report
-from fieldvault.core.errors import BadInput
+from fieldvault.core.errors import BadInput, ModelUnavailable
 from fieldvault.core.ids import digest
 from fieldvault.core.terminal import notify
 from fieldvault.schemas.tools.find import MODES
 from fieldvault.serve.search.evaluate import Question, evaluate, read_gold
 from fieldvault.serve.search.evaluate.recall import evaluate_recall, read_recall
 from fieldvault.serve.search.evaluate.scoring import names_of
-from fieldvault.serve.search.semantic.models import ModelUnavailable
 from fieldvault.serve.search.semantic.query import model_for
 from fieldvault.serve.snapshot.reader import Vault
 
