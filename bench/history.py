@@ -24,6 +24,7 @@ _SHAPES = (
     "make test",
     "cd {word}",
 )
+_SHORT_AND_LONG = (1000, 500_000)
 
 
 def lines(first: int, number: int) -> Iterator[str]:
@@ -68,12 +69,40 @@ def beside_command_vault(folder: Path, number: int, runs: int) -> None:
     )
 
 
+def ten_new_lines(folder: Path, runs: int) -> None:
+    """What a change costs on a long history, beside the same change on a short one."""
+    cpu: dict[int, list[float]] = {size: [] for size in _SHORT_AND_LONG}
+    files = {size: history_file(folder, size) for size in cpu}
+    for size, file in files.items():
+        vault(OUR_BIN, folder / f"change-{size}", "history", "index", file)
+
+    def seconds(size: int) -> float:
+        with files[size].open("a", encoding="utf-8") as stream:
+            stream.writelines(lines(size + 10 * len(cpu[size]), 10))
+        cost = vault(OUR_BIN, folder / f"change-{size}", "index")
+        cpu[size].append(cost.cpu_seconds)
+        return cost.seconds
+
+    short, long = cpu
+    walls = harness.in_turn(runs, lambda: seconds(short), lambda: seconds(long))
+    harness.print_table(
+        ["Ten new lines on", "Seconds", "CPU seconds", "Times the first (target 2.5)", "In CPU"],
+        [
+            [f"{size:,}", wall, median(spent), wall / walls[0], median(spent) / median(cpu[short])]
+            for (size, spent), wall in zip(cpu.items(), walls, strict=True)
+        ],
+    )
+
+
 def at_size(folder: Path, number: int) -> None:
     file, home = history_file(folder, number), folder / f"size-{number}"
     costs = {"Import": vault(OUR_BIN, home, "history", "index", file)}
     costs["`vault index`, unchanged"] = vault(OUR_BIN, home, "index")
     with file.open("a", encoding="utf-8") as stream:
         stream.writelines(lines(number, 10))
+    costs["`history search rsync`, 10 lines fresh"] = vault(
+        OUR_BIN, home, "history", "search", "rsync"
+    )
     costs["`vault index`, 10 new lines"] = vault(OUR_BIN, home, "index")
     costs["`history search rsync`"] = vault(OUR_BIN, home, "history", "search", "rsync")
     costs["`history clear`"] = vault(OUR_BIN, home, "history", "clear", "--confirm")
@@ -88,12 +117,13 @@ def at_size(folder: Path, number: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=7, help="of the comparison; 0 leaves it out")
+    parser.add_argument("--runs", type=int, default=7, help="of the comparisons; 0 leaves them out")
     parser.add_argument("--sizes", type=int, nargs="*", default=[100_000, 1_000_000])
     options = parser.parse_args()
     with harness.scratch() as folder:
         if options.runs:
             beside_command_vault(folder, 100_000, options.runs)
+            ten_new_lines(folder, options.runs)
         for number in options.sizes:
             at_size(folder, number)
 

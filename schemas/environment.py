@@ -47,6 +47,7 @@ VARIABLES = {
     "NO_COLOR": "Any value turns colour off.",
     "SHELL": "The shell whose key is set up and checked.",
     "HISTFILE": "A history file to import.",
+    "ATUIN_HOME": "The folder of atuin's data.",
     "ZDOTDIR": "The folder of zsh's start-up and history files.",
     "XDG_CONFIG_HOME": "Where settings are looked for.",
     "XDG_DATA_HOME": "Where the usual store and some shells' history are.",

@@ -1,9 +1,8 @@
-"""Kept history into a candidate: its difference from the base as Parquet, then into SQLite."""
+"""Kept history into a candidate: the runs that its base lacks as Parquet, then into SQLite."""
 
-from collections.abc import Iterator
-from heapq import merge
-from itertools import groupby, islice
-from operator import itemgetter
+import json
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -11,99 +10,103 @@ import apsw
 import pyarrow
 import pyarrow.parquet
 
-from fieldvault.core.ids import text_key
-from fieldvault.core.shell.templates import history_template_of
-from fieldvault.core.text import indexable
+from fieldvault.core.histfile.entry import Circumstances
+from fieldvault.core.startup import CollectorPaused
+from fieldvault.guard.detect import Detector, detector_for
 from fieldvault.pipeline.dag.recipe import table_files
-from fieldvault.pipeline.parse.commands.tools import tools_of
 from fieldvault.pipeline.parse.tables import load_tables
-from fieldvault.pipeline.sources.history.kept import KeptHistory, opened
+from fieldvault.pipeline.sources.history.kept import KeptHistory, checksum, opened
+from fieldvault.schemas.history import CIRCUMSTANCES, Run, Source, history_id
 from fieldvault.schemas.settings import Settings
+from fieldvault.serve.history.rows import add_runs
 
-_STATED = "first_seen, last_seen, occurrences, source, shell, redacted"
 _ROWS_AT_ONCE = 20_000
-# `row` is null for a new command, and `text` for one that is gone.
-_CHANGES = pyarrow.schema(
-    dict.fromkeys(("id", "row", "first_seen", "last_seen", "occurrences"), pyarrow.int64())
-    | dict.fromkeys(("source", "shell"), pyarrow.string())
-    | {"redacted": pyarrow.bool_(), "text": pyarrow.string()}
+_TEXTS = ("text", "cwd", "host", "runner")
+_RUNS = pyarrow.schema(
+    (name, pyarrow.string() if name in _TEXTS else pyarrow.int64()) for name in Run._fields
 )
-_Command = tuple[int, str, tuple[Any, ...]]  # id, text, and the _STATED columns
+_REPLACED = f"""SELECT text, time, file, r.position, {CIRCUMSTANCES}, total
+    FROM history_runs r JOIN history ON row = command
+    WHERE (id, time, file, r.position) = (?, ?, ?, ?)"""
 
 
-def export(settings: Settings, base: apsw.Connection | None, file: Path) -> None:
-    """Write the commands in which kept history differs from the base."""
-    with opened(settings) as kept, pyarrow.parquet.ParquetWriter(file, _CHANGES) as writer:
-        changes = _changes(_commands(kept), base)
-        while rows := [*islice(changes, _ROWS_AT_ONCE)]:
-            writer.write_batch(pyarrow.record_batch([*zip(*rows, strict=True)], _CHANGES))
+@CollectorPaused()
+def export(settings: Settings, base: apsw.Connection | None, file: Path) -> bool:
+    """Write the runs logged after the base; or, if that will not do, write all and return True."""
+    with opened(settings) as kept:
+        after = _continued_from(base, kept) if base else 0
+        stated = {
+            "log": (kept.last_run, str(kept.checksum)),
+            "files": [(*kept.source(one), one.reading.decode()) for one in kept.files()],
+        }
+        schema = _RUNS.with_metadata({"history": json.dumps(stated)})
+        rows = kept.rows("number > ?", after)
+        with pyarrow.parquet.ParquetWriter(file, schema) as writer:
+            while batch := [*islice(rows, _ROWS_AT_ONCE)]:
+                _, *columns = zip(*_with_safe_names(kept, batch), strict=True)
+                writer.write_batch(pyarrow.record_batch(columns, _RUNS))
+    return not after
 
 
-def _changes(commands: Iterator[_Command], base: apsw.Connection | None) -> Iterator[Any]:
-    # Both sides come in order of id, so neither is ever held whole.
-    query = f"SELECT id, NULL, row, {_STATED} FROM history ORDER BY id"
-    present = base.execute(query) if base else ()
-    for public, pair in groupby(merge(commands, present, key=itemgetter(0)), itemgetter(0)):
-        first, *others = pair
-        if first[1] is None:
-            yield public, *first[2:-1], None, None
-        elif not others or others[0][3:] != first[2]:
-            yield public, others[0][2] if others else None, *first[2], first[1]
+def _continued_from(base: apsw.Connection, kept: KeptHistory) -> int:
+    """Return the base's last run if it and the later ones add up to kept history, or else 0."""
+    last, total = base.execute("SELECT last_run, checksum FROM history_log").get or (0, b"0")
+    sources = {*base.execute("SELECT number, name, shell, redacted FROM history_files")}
+    if not last or not sources <= {*map(kept.source, kept.files())}:
+        return 0
+    later = [row[1:] for row in kept.rows("number > ?", last)]
+    # A database's row is written when its command starts, and again when that ends.
+    keys = [(history_id(text), *rest[:3]) for text, *rest in later if rest[3] is not None]
+    replaced = base.executemany(_REPLACED, keys)
+    return last if int(total) - checksum(replaced) + checksum(later) == kept.checksum else 0
 
 
+def _with_safe_names(kept: KeptHistory, rows: list[Any]) -> Iterable[Any]:
+    """Redact the rows' folders by today's rules, which kept history applies only to commands."""
+    for file in kept.files():
+        named = {Circumstances(*row[5:-1]) for row in rows if row[3] == file.number and row[5]}
+        masked = {a: b for a, b in kept.rules.without_secrets(file.path, named).items() if a != b}
+        if masked:
+            rows = [(*row[:5], *masked.get(row[5:-1], row[5:-1]), row[-1]) for row in rows]
+    return rows
+
+
+@CollectorPaused()
 def load(db: apsw.Connection, settings: Settings, file: Path) -> None:
-    """Apply the changes that `export` wrote."""
-    db.create_scalar_function("indexable", lambda *texts: indexable(str(*texts)), 1)
-    tables = load_tables(table_files(settings))
+    """Add what `export` wrote to the base that it continues, or to empty tables."""
+    parquet = pyarrow.parquet.ParquetFile(file)
+    stated = json.loads(parquet.schema_arrow.metadata[b"history"])
     last_row = db.execute("SELECT coalesce(max(row), 0) FROM history").get
+    db.execute("DELETE FROM history_files; DELETE FROM history_log")
+    db.execute("INSERT INTO history_log VALUES (?, CAST(? AS BLOB))", stated["log"])
+    db.executemany(
+        "INSERT INTO history_files VALUES (?, ?, ?, ?, CAST(? AS BLOB))", stated["files"]
+    )
     # An index is made sooner from all its rows than kept up through each.
     query = "SELECT name, sql FROM sqlite_schema WHERE (type, tbl_name) = ('index', 'history')"
     indexes = [] if last_row else db.execute(query).fetchall()
     for name, _ in indexes:
         db.execute(f"DROP INDEX {name}")
-    removed = []
-    for batch in pyarrow.parquet.ParquetFile(file).iter_batches(_ROWS_AT_ONCE, use_threads=False):
-        added, updated = [], []
-        for public, row, *stated, text in zip(*batch.to_pydict().values(), strict=True):
-            if text is None:
-                removed.append(row)
-            elif row:
-                updated.append((*stated, row))
-            else:
-                tool, *others = tools_of(text, tables) or [""]
-                derived = text_key(text), tool, " ".join(others), history_template_of(text)
-                added.append((text, public, *derived, *stated))
-        db.executemany(f"UPDATE history SET ({_STATED}) = (?,?,?,?,?,?) WHERE row = ?", updated)
-        db.executemany(
-            f"INSERT INTO history (text, id, text_key, tool, other_tools, template, {_STATED})"
-            " VALUES (?, ?, ?, nullif(?, ''), nullif(?, ''), nullif(?, ?1), ?, ?, ?, ?, ?, ?)",
-            added,
-        )
+    catalogue = load_tables(table_files(settings)).catalogue
+    sources = [Source(*one[:-1]) for one in stated["files"]]
+    add_runs(db, _batches(parquet), sources, catalogue)
     for _, definition in indexes:
         db.execute(str(definition))
-    if removed:  # FTS5 deletes by adding a note that names the words, so its index is made anew
-        db.executemany("DELETE FROM history WHERE row = ?", zip(removed))
-        db.execute("INSERT INTO history_fts (history_fts) VALUES ('delete-all')")
-    # ASCII is indexed as it is, so it never leaves SQLite.
-    db.execute(
-        "INSERT INTO history_fts (rowid, text)"
-        " SELECT row, iif(length(text) = octet_length(text), text, indexable(text))"
-        " FROM history WHERE row > ? ORDER BY row",
-        (0 if removed else last_row,),
-    )
+    _drop_unsafe(db, detector_for(settings), last_row)
 
 
-def _commands(kept: KeptHistory) -> Iterator[_Command]:
-    """Files overlap, atuin's with its shell's above all, so the largest count is the one known."""
-    files = {
-        file.number: (file.name, file.shell, kept.rules.redacts(file.path)) for file in kept.files()
-    }
-    for public, group in groupby(kept.visible(), itemgetter(0)):
-        (_, file, count, first, last, text), *others = group
-        name, shell, redacted = files[file]
-        for _, file, other_count, other_first, other_last, _ in others:
-            count = max(count, other_count)
-            first = min(filter(None, (first, other_first)), default=None)
-            last = max(filter(None, (last, other_last)), default=None)
-            redacted |= files[file][2]
-        yield public, text, (first, last, count, name, shell, redacted)
+def _drop_unsafe(db: apsw.Connection, detector: Detector, last_row: int) -> None:
+    """Do without a derived value that looks like a secret, or the gate would stop every build."""
+    for column in ("tool", "other_tools", "template"):
+        new = f"FROM history WHERE row > {last_row} AND redacted AND {column} NOT NULL"
+        values = [value for (value,) in db.execute(f"SELECT DISTINCT {column} {new}")]
+        pairs = zip(values, detector.redact_each(values), strict=True)
+        db.executemany(
+            f"UPDATE history SET {column} = NULL WHERE row IN (SELECT row {new} AND {column} = ?)",
+            ((value,) for value, redacted in pairs if redacted != value),
+        )
+
+
+def _batches(parquet: pyarrow.parquet.ParquetFile) -> Iterator[list[Any]]:
+    for batch in parquet.iter_batches(_ROWS_AT_ONCE, use_threads=False):
+        yield [*zip(*batch.to_pydict().values(), strict=True)]

@@ -14,7 +14,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from fieldvault.core.shell.programs import program_name
+from fieldvault.core.shell.programs import INTERPRETER, invocations, program_name
 
 EVERYDAY = "misc"  # the category of everyday utilities, and of every tool that no table names
 _FOLDER = Path(__file__).parent
@@ -80,6 +80,26 @@ class Catalogue:
             if name not in self.aliases and (stem in self.categories or stem in self.aliases):
                 name = stem
         return self.aliases.get(name, name)
+
+    def tools_of(self, command: str) -> list[str]:
+        """Return the command's own tool, then those along its pipes and substitutions."""
+        tools, wrappers = [], []
+        for chain in invocations(command, self.name_of):
+            for index, (_, name, arguments) in enumerate(chain):
+                if INTERPRETER.fullmatch(name):  # a module or known script says more than `python`
+                    run = chain[index + 1].name if chain[index + 1 :] else ""
+                    is_telling = run and ("-m" in arguments or self.is_notable(run))
+                    tools.append(run if is_telling else name.partition(".")[0])
+                    break
+                # People look for what they ran through proxychains, but not through sudo.
+                if index + 1 == len(chain):
+                    tools.append(name)
+                elif self.is_notable(name):
+                    wrappers.append(name)
+        return list(dict.fromkeys(tools + wrappers))
+
+    def is_notable(self, name: str) -> bool:
+        return self.categories.get(name, EVERYDAY) != EVERYDAY
 
     def options(self, name: str) -> dict[str, list[Option]]:
         """Return a program's options by each spelling of their last word, the most exact first."""

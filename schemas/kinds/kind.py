@@ -36,6 +36,11 @@ class Kind(NamedTuple):
     order: str = "t.id"  # with no words to rank by, and for embedding; never depends on `row`
     order_beats_score: bool = False  # keep that order among rows that hold every word
     weight: float = 1.0  # on its scores, where kinds are ranked together
+    failed: str = "0"  # whether it is a command that failed, and so ranks below one that worked
+    # A table or view of the times that its rows were run, `r` in SQL. It has the `command`'s row,
+    # `time`, `position`, `cwd`, `exit_status`, `duration_ms`, `host`, `runner` and `mirrored`.
+    runs: str = ""
+    run_filters: Mapping[str, str] = {}  # as `filters`, but all must hold of one of a row's runs
 
     @property
     def fts(self) -> str:

@@ -29,6 +29,10 @@ _fieldvault_complete() {
 }
 
 if [[ $- == *i* ]]; then
+  # Otherwise bash writes its history only at exit, and a search would miss all of this session.
+  if @SAVES@ && [[ ${PROMPT_COMMAND[*]-} != *'history -a'* ]]; then
+    PROMPT_COMMAND=${PROMPT_COMMAND:+$PROMPT_COMMAND$'\n'}'[[ -z ${HISTFILE-} ]] || history -a'
+  fi
   export @LOADED@=@KEY@
   bind -m emacs -x '"@SEQUENCE@": fieldvault-pick'
   bind -m vi-insert -x '"@SEQUENCE@": fieldvault-pick'

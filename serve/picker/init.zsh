@@ -28,6 +28,10 @@ _fieldvault_complete() {
 }
 
 if [[ -o interactive ]]; then
+  # Otherwise zsh writes its history only at exit, and a search would miss all of this session.
+  if @SAVES@ && [[ ! -o share_history && ! -o inc_append_history ]]; then
+    setopt inc_append_history_time
+  fi
   export @LOADED@=@KEY@
   zle -N fieldvault-pick
   bindkey -M emacs '@SEQUENCE@' fieldvault-pick

@@ -2,13 +2,14 @@
 
 import time
 from collections.abc import Iterable, Iterator
-from datetime import datetime
 from itertools import islice
 
 import click
 
 from fieldvault.core.errors import NotFound
 from fieldvault.core.terminal import printable
+from fieldvault.schemas.kinds.history import NEWEST_FIRST
+from fieldvault.serve.history.runs import described, last_run
 from fieldvault.serve.snapshot import Snapshot
 from fieldvault.serve.snapshot.reader import Vault
 from fieldvault.serve.snapshot.references import parse_reference
@@ -29,8 +30,9 @@ FROM commands c JOIN documents d ON d.row = c.document WHERE d.status != 'deprec
 GROUP BY coalesce(template, text) ORDER BY NOT instr(text, ' '), d.date DESC, d.path, c.line
 """
 _HISTORY = f"""
-SELECT 'history:' || id, substr(text, 1, {MAX_LISTED_CHARACTERS}), 'history'
-FROM history ORDER BY last_seen DESC, id
+SELECT 'history:' || id, substr(text, 1, {MAX_LISTED_CHARACTERS}),
+    iif(failed, 'history · failed', 'history')
+FROM history t ORDER BY {NEWEST_FIRST}
 """
 
 
@@ -110,14 +112,14 @@ def _of_note(snapshot: Snapshot, command_id: int) -> list[str]:
 
 def _of_history(snapshot: Snapshot, history_id: int) -> list[str]:
     found = snapshot.db.execute(
-        "SELECT text, source, occurrences, last_seen FROM history WHERE id = ?", (history_id,)
+        "SELECT text, source, occurrences, row FROM history WHERE id = ?", (history_id,)
     ).fetchone()
     if found is None:
         return []
-    command, source, runs, last_seen = found
+    command, source, runs, row = found
     facts = "run once" if runs == 1 else f"run {runs:,} times"
-    if last_seen is not None:
-        facts += f", last on {datetime.fromtimestamp(last_seen):%Y-%m-%d at %H:%M}"
+    if last := described(last_run(snapshot, row).circumstances):
+        facts += f", last on {printable(last)}"
     return [
         f"{_styled(source, 'cyan')}  {facts}",
         *(_styled(words, "green") for words in command.split("\n")[:_MAX_LINES]),

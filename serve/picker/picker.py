@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from fieldvault.serve.history.fresh import with_fresh_history
 from fieldvault.serve.picker import listing
 from fieldvault.serve.picker.fzf import run_fzf, vault_command
 from fieldvault.serve.picker.last_values import last_values, remember
@@ -22,12 +23,12 @@ _CHOOSING = (
     "--expect=tab",
 )
 _KEYS = "Enter: use   Tab: search by {}   Ctrl-O: open the note   Esc: cancel"
-_UNIX_SHELLS = ("bash", "sh", "zsh", "fish", "atuin")
+_UNIX_SHELLS = ("bash", "sh", "zsh", "fish", "tcsh", "atuin")
 
 
 def pick(vault: Vault, query: str) -> str:
     """Return the command that the user chooses and fills in, or raise click.Abort."""
-    snapshot = vault.snapshot()
+    snapshot = with_fresh_history(vault)
     named = parse_reference(_choose(vault, snapshot, listing.one_line(" ".join(query.split()))))
     is_history = named.kind == "history"
     table = "history" if is_history else "commands"

@@ -22,7 +22,11 @@ _TERMINALS_OWN = "cdhijmqsz"  # with Ctrl: signals, flow control, Backspace, Tab
 
 
 def init_script(
-    shell: str, key: str, location: Mapping[str, str | None], called_as: str | None
+    shell: str,
+    key: str,
+    location: Mapping[str, str | None],
+    called_as: str | None,
+    saves_history: bool = True,
 ) -> str:
     words = [launcher_path("fieldvault"), *location_flags(location)]
     # `vault` may be HashiCorp's, whose completion is not ours to replace.
@@ -31,6 +35,7 @@ def init_script(
         "PROGRAM": " ".join("'" + quoted(word, "'") + "'" for word in words),
         "NAMES": "fieldvault vault" if has_both_names else "fieldvault",
         "SEQUENCE": _sequence(shell, key.lower()),
+        "SAVES": str(saves_history).lower(),
         "LOADED": LOADED_VARIABLE,
         "KEY": shlex.quote(key.lower()),
     }

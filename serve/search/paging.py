@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 from zlib import crc32
 
 from fieldvault.core.errors import BadInput
+from fieldvault.serve.history.fresh import view_of
 from fieldvault.serve.search.keyword import Match, Ranking
 from fieldvault.serve.snapshot import Snapshot
 from fieldvault.serve.snapshot.reader import Vault
@@ -25,11 +26,11 @@ _serialised = json.JSONEncoder(ensure_ascii=False).encode
 class Cursor(NamedTuple):
     """A place in a ranking, from which any process can go on. `question` decides the order."""
 
-    revisions: tuple[str, ...]  # of each snapshot that was searched
+    revisions: tuple[str, ...]  # the `view_of` each snapshot that was searched
     position: int
 
     def encode(self, question: object) -> str:
-        revisions = "-".join(revision[:12] for revision in self.revisions)
+        revisions = "-".join(self.revisions)
         body = f"c1.{revisions}.{_checksum(question)}.{self.position:x}"
         return f"{body}.{_checksum(body)}"
 
@@ -133,16 +134,22 @@ def envelope(filled: Filled, next_cursor: str | None, revision: str, **stated: A
 class Pager:
     """One page of one question, from the snapshot in which its first page was found."""
 
-    def __init__(self, vault: Vault, question: object, cursor: str | None) -> None:
+    def __init__(
+        self,
+        vault: Vault,
+        question: object,
+        cursor: str | None,
+        opened: Callable[[Vault, str | None], Snapshot] = Vault.snapshot,
+    ) -> None:
         self._question = question
         resumed = None if cursor is None else Cursor.decode(cursor, question)
-        self.snapshot = vault.snapshot(resumed.revisions[0] if resumed else None)
+        self.snapshot = opened(vault, resumed.revisions[0] if resumed else None)
         self.start = resumed.position if resumed else 0
 
     def page(self, filled: Filled, **stated: Any) -> Record:
-        revision, position = self.snapshot.revision, filled.next_position
-        cursor = None if position is None else Cursor((revision,), position).encode(self._question)
-        return envelope(filled, cursor, revision, **stated)
+        views, position = (view_of(self.snapshot),), filled.next_position
+        cursor = None if position is None else Cursor(views, position).encode(self._question)
+        return envelope(filled, cursor, self.snapshot.revision, **stated)
 
     def ranked_page(
         self,

@@ -5,8 +5,9 @@ given is not searched. A filter needs a line here only if its value is more than
 """
 
 import json
+import os
 from collections.abc import Callable, Iterable, Mapping
-from pathlib import PurePosixPath
+from pathlib import PurePosixPath, PureWindowsPath
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
@@ -51,6 +52,17 @@ def _folder(written: str) -> str:
     return folder and json.dumps([folder, normalize("NFC", folder), normalize("NFD", folder)])
 
 
+def _cwd(written: str) -> str:
+    """Each way in which a shell may have written the folder: as given, and with links resolved."""
+    if "\0" in written:
+        raise BadInput("`cwd` is not a folder's name.")
+    given = os.path.expanduser(written)
+    is_windows = PureWindowsPath(given).drive  # history may come from another machine
+    forms = [given] if is_windows else [os.path.abspath(given), os.path.realpath(given)]
+    folders = (form.replace("\\", "/").rstrip("/") + "/" for form in forms)
+    return json.dumps(sorted({normalize(way, one) for one in folders for way in ("NFC", "NFD")}))
+
+
 def _tags(tags: str | Iterable[str]) -> list[str]:
     return sorted({tag.strip().lstrip("#") for tag in ([tags] if isinstance(tags, str) else tags)})
 
@@ -74,6 +86,8 @@ _VALUES: dict[str, Callable[[Any], str]] = {
     "after": lambda written: parse_period(written, "after").first.isoformat(),
     "before": lambda written: parse_period(written, "before").last.isoformat(),
     "where": _pairs,
+    "cwd": _cwd,
+    "runner": _name,
     "tool": _name,
     "tool_part": _name,
     "library": str.strip,
@@ -93,7 +107,8 @@ class Scope:
             kind
             for kind in KINDS.values()
             if kind.name in (kinds or KINDS)
-            and self.filters.keys() <= {*kind.filters, *(NOTE_FILTERS if kind.in_notes else ())}
+            and self.filters.keys()
+            <= {*kind.filters, *(NOTE_FILTERS if kind.in_notes else kind.run_filters)}
         ]
 
     @property
@@ -110,6 +125,9 @@ class Scope:
     def where(self, snapshot: Snapshot, kind: Kind) -> Where:
         """Return the condition on a kind's table, `t`."""
         conditions = [self.conditions(kind.filters)]
+        if (run := self.conditions(kind.run_filters)) != EVERYTHING:
+            sql = f"EXISTS (SELECT 1 FROM {kind.runs} r WHERE r.command = t.row AND {run.sql})"
+            conditions.append(Where(sql, run.values))
         if kind.in_notes and (notes := self.conditions(NOTE_FILTERS)) != EVERYTHING:
             sql = f"t.document IN (SELECT d.row FROM documents d WHERE {notes.sql})"
             conditions.append(Where(sql, notes.values))

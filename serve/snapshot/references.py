@@ -1,4 +1,4 @@
-"""`[VAULT/]KIND:ID[@DOCUMENT.REVISION]`: how a hit is named, so that it can be read later."""
+"""`[VAULT/]KIND:ID[@DOCUMENT.REVISION]` or `history:ID[.TIME]`: how a hit is named."""
 
 import re
 from typing import NamedTuple
@@ -9,6 +9,7 @@ _UNKNOWN_REVISION = "legacy"
 _GRAMMAR = (
     r"(?:([^/]{1,100})/)?(chunk|command|script|history|document):([0-9]{1,18})"
     rf"(?:@([0-9]{{1,18}})\.([0-9a-f]{{64}}|{_UNKNOWN_REVISION}))?"
+    r"(?:\.([0-9]{1,10}))?"
 )
 
 
@@ -18,6 +19,7 @@ class Reference(NamedTuple):
     document_id: int | None
     sha256: str  # of the document's file; "" if unknown
     vault: str | None  # a federation member's name
+    time: int | None = None  # of one run of a command in history
 
 
 def reference(
@@ -26,19 +28,21 @@ def reference(
     document_id: int | None = None,
     sha256: str | None = None,
     vault: str | None = None,
+    time: int = 0,
 ) -> str:
     prefix = f"{vault}/" if vault else ""
     suffix = "" if document_id is None else f"@{document_id}.{sha256 or _UNKNOWN_REVISION}"
-    return f"{prefix}{kind}:{id}{suffix}"
+    return f"{prefix}{kind}:{id}{suffix}" + (f".{time}" if time else "")
 
 
 def parse_reference(text: str) -> Reference:
     parts = re.fullmatch(_GRAMMAR, text.strip())
-    if not parts or (parts[2] == "history" and parts[4]):
+    if not parts or parts[4 if parts[2] == "history" else 6]:
         raise BadInput(
             f"`{text[:100]}` is not a reference.",
             hint="Pass a hit's `reference` as it came, such as command:123.",
         )
-    vault, kind, id_, document_id, revision = parts.groups()
+    vault, kind, id_, document_id, revision, time = parts.groups()
     sha256 = "" if revision in (None, _UNKNOWN_REVISION) else revision
-    return Reference(kind, int(id_), int(document_id) if document_id else None, sha256, vault)
+    document = int(document_id) if document_id else None
+    return Reference(kind, int(id_), document, sha256, vault, int(time) if time else None)

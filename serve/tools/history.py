@@ -9,6 +9,8 @@ from fieldvault.schemas.history import file_paths
 from fieldvault.schemas.kinds import HISTORY
 from fieldvault.schemas.store import read_json
 from fieldvault.schemas.tools.history import HISTORY_STATS, SEARCH_HISTORY
+from fieldvault.serve.history.fresh import notice_of, with_fresh_history
+from fieldvault.serve.history.runs import last_run
 from fieldvault.serve.search.keyword import Match, Ranking
 from fieldvault.serve.search.paging import Pager, Record
 from fieldvault.serve.search.scope import Scope
@@ -18,16 +20,19 @@ from fieldvault.serve.tools.operation import Operation
 
 
 def ranking(snapshot: Snapshot, query: str | None, tool: str | None, since: str | None) -> Ranking:
+    """Return the commands that hold the query's words, the most recently run first."""
     scope = Scope(tool_part=tool, after=iso_of(epoch_of(since, "since")))
     return Ranking(snapshot, HISTORY, query, scope.where(snapshot, HISTORY))
 
 
 def history_record(snapshot: Snapshot, row: int) -> Record:
+    """Return a command as Command Vault shows it, with the circumstances of its last run."""
     public, tool, text, template, first, last, count, shell = snapshot.db.execute(
         "SELECT id, tool, text, template, first_seen, last_seen, occurrences, shell"
         " FROM history WHERE row = ?",
         (row,),
     ).get
+    run = last_run(snapshot, row).circumstances
     return {
         "id": public,
         "tool": tool,
@@ -38,6 +43,7 @@ def history_record(snapshot: Snapshot, row: int) -> Record:
         "occurrence_count": count,
         "source": "history",
         "shell": shell,
+        **{key: run[key] for key in ("date", "cwd", "exit_status")},
     }
 
 
@@ -56,13 +62,14 @@ def search_history(
     max_chars: int,
     cursor: str | None,
 ) -> Record:
-    pager = Pager(vault, ["history", query or "", tool, since], cursor)
+    pager = Pager(vault, ["history", query or "", tool, since], cursor, with_fresh_history)
     snapshot = pager.snapshot
     found = ranking(snapshot, query, tool, since)
-    dated = snapshot.derived(_dated_rows)
+    dated = snapshot.derived(_dated_rows) or _dated_rows(snapshot)  # only fresh ones may have dates
     if since is not None and not dated:
         raise BadInput("No command in history has a date.", hint="Search again without `since`.")
     notice = f"{dated} commands have a date; when any others ran is unknown."
+    notice = " ".join(filter(None, (notice, notice_of(snapshot))))
     return pager.ranked_page(found, partial(_hit, snapshot), limit, max_chars, notice)
 
 
@@ -95,7 +102,7 @@ def history_stats(vault: Vault) -> Record:
 
 
 def summary(snapshot: Snapshot) -> dict[str, Any] | None:
-    """The `history` of the whole vault's statistics."""
+    """Return the `history` of the whole vault's statistics."""
     statistics = snapshot.derived(_statistics)
     if not statistics["total_commands"]:
         return None

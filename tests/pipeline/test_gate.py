@@ -11,7 +11,7 @@ from fieldvault.pipeline.dag import run
 from fieldvault.pipeline.gate import secrets
 from fieldvault.pipeline.load import documents, manifest, parts
 from fieldvault.pipeline.parse import batch
-from fieldvault.pipeline.sources.history import rules
+from fieldvault.serve.history import rules
 from fieldvault.serve.search.keyword import ranking
 from tests.pipeline.helpers import commands, fenced, fill, paths
 from tests.pipeline.history.helpers import Shell, lines

@@ -13,7 +13,7 @@ from fieldvault.pipeline.parse.commands.inline import read_inline
 from fieldvault.pipeline.parse.commands.pieces import Piece
 from fieldvault.pipeline.parse.commands.recognise import Confidence, confidence
 from fieldvault.pipeline.parse.commands.scripts import libraries_of
-from fieldvault.pipeline.parse.commands.tools import is_notable, tools_of
+from fieldvault.pipeline.parse.commands.tools import tools_of
 from fieldvault.pipeline.parse.markdown.outline import CodeBlock, Outline, Span
 from fieldvault.pipeline.parse.tables import Tables
 from fieldvault.schemas.records import Command, Script
@@ -140,7 +140,9 @@ class Code:
             room = 0
         # `nmap` names a program wherever it stands, and `find` only as code.
         notable = (
-            tools[0] if tools and not piece.program and is_notable(tools[0], self._tables) else ""
+            tools[0]
+            if tools and not piece.program and self._tables.catalogue.is_notable(tools[0])
+            else ""
         )
         names = [f"`{piece.text.lower()}`", *([f"`{tools[0]}`", notable] if room and tools else [])]
         return self._surroundings.purpose(list(filter(None, names)), room, aside)

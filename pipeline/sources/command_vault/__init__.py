@@ -22,12 +22,16 @@ def import_database(
         return {}
     from fieldvault.pipeline.sources.command_vault.database import history_totals, opened
     from fieldvault.pipeline.sources.command_vault.documents import documents_to_keep
+    from fieldvault.pipeline.sources.history import kept
     from fieldvault.pipeline.sources.history.totals import keep_totals
     from fieldvault.pipeline.sources.kept_documents import keep
 
     with opened(database) as old:
         documents = list(documents_to_keep(old, settings, hashes_on_disk, [*map(Path, roots)]))
-        commands = keep_totals(settings, history_totals(old))
+        commands = 0
+        if totals := [*history_totals(old)]:
+            with kept.opened(settings) as history:
+                commands = keep_totals(history, totals)
     keep(settings.store, documents)
     record = imported_databases(settings.store)
     write_json(record, [*read_json(record, []), str(database)])

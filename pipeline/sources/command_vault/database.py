@@ -12,7 +12,7 @@ import apsw
 
 from fieldvault.core.dates import epoch_of
 from fieldvault.core.errors import BadInput, NewerFormat
-from fieldvault.pipeline.sources.history.formats.entry import entry
+from fieldvault.core.histfile.entry import entry
 from fieldvault.pipeline.sources.history.totals import Total
 from fieldvault.schemas.settings import absolute
 

@@ -5,23 +5,25 @@ from pathlib import Path
 import apsw
 
 from fieldvault.core.errors import BadInput
+from fieldvault.core.histfile.bookmark import stamp_of
 from fieldvault.pipeline.sources.history import kept
+from fieldvault.schemas.history import file_paths
 from fieldvault.schemas.settings import Settings
-from fieldvault.schemas.store import Store
+from fieldvault.schemas.store import Store, read_json
 from fieldvault.serve.snapshot import Snapshot
 
 
 def is_stale(store: Store) -> bool:
-    """Whether a file that was imported has changed since. It is not opened."""
+    """Whether a file that was imported has changed since, or kept history awaits its migration."""
     if not kept.exists(store):
         return False
     with kept.connected(store) as db:
-        return bool(_changed_files(db))
+        return db.pragma("user_version") < kept.FORMAT or bool(_changed_files(db))
 
 
 def _changed_files(db: apsw.Connection) -> list[str]:
     followed = db.execute("SELECT path, stamp FROM files WHERE stamp NOT NULL ORDER BY number")
-    return [path for path, stamp in followed if kept.stamp_of(path) != stamp]
+    return [path for path, stamp in followed if stamp_of(path) != stamp]
 
 
 def refresh(settings: Settings) -> None:
@@ -34,9 +36,9 @@ def refresh(settings: Settings) -> None:
 
     with kept.opened(settings) as history:
         for path in _changed_files(history.db):
-            stamp = kept.stamp_of(path)
+            stamp = stamp_of(path)
             try:
-                import_file(history, Path(path), new_only=True)
+                import_file(history, Path(path), follow=True)
             except (BadInput, OSError) as error:
                 notify(f"{explain(error)} What was imported from it stays.")
                 history.db.execute("UPDATE files SET stamp = ? WHERE path = ?", (stamp, path))
@@ -51,7 +53,7 @@ def digest(settings: Settings) -> str:
 
 
 def restore(settings: Settings, snapshot: Snapshot) -> None:
-    """Make kept history again from a snapshot."""
-    from fieldvault.pipeline.sources.history.totals import adopt
+    """Make kept history again from a snapshot, and go on following the files that it came from."""
+    from fieldvault.pipeline.sources.history.restoring import keep_snapshot
 
-    adopt(settings, snapshot)
+    keep_snapshot(settings, snapshot, read_json(file_paths(settings.store), {}))

@@ -1,46 +1,36 @@
 """From a history file into kept history, so that every run is counted once."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from operator import itemgetter
 from pathlib import Path
-from typing import Any
 
+from fieldvault.core.histfile.bookmark import Reading, stamp_of
+from fieldvault.core.histfile.reading import read_history
 from fieldvault.core.startup import CollectorPaused
-from fieldvault.pipeline.sources.history.checksums import ANCHOR, already_read, checksums_of
-from fieldvault.pipeline.sources.history.formats import read_history
-from fieldvault.pipeline.sources.history.formats.entry import Entry
-from fieldvault.pipeline.sources.history.kept import (
-    RUNS_COLUMNS,
-    File,
-    KeptHistory,
-    history_id,
-    runs_from,
-    stamp_of,
-)
-from fieldvault.pipeline.sources.history.runs import Runs, unpack
+from fieldvault.core.terminal import notify
+from fieldvault.pipeline import embed
+from fieldvault.pipeline.sources.history import format_1
+from fieldvault.pipeline.sources.history.kept import File, KeptHistory
+from fieldvault.schemas.history import Run
+from fieldvault.serve.history.rules import MAX_COMMAND_CHARACTERS
 
-MAX_COMMAND_CHARACTERS = 1_000_000
 _SHORT = 5  # Command Vault reports trivial commands under this length apart
-# Where a run has no date, these stand for it.
-_UNDATED_OLD, _UNDATED_NEW = -2, -1
+# When more rows than this are gone from a database, it was more likely reset than tidied.
+_FEW_DELETED, _MOST_DELETED = 10, 0.3
 
 
 @dataclass
 class Tally:
+    """What an import did with a file's entries."""
+
     path: str
     shell: str
-    processed: int = 0
-    trivial: int = 0
-    short: int = 0
-    duplicate: int = 0
-    too_early: int = 0
-    too_long: int = 0
-    cleared: int = 0
-    damaged: int = 0
-    redacted: int = 0
-    added: list[int] = field(default_factory=list)  # ids
+    processed: int
+    damaged: int
+    skipped: Counter[str] = field(default_factory=Counter)  # by the reason
+    admitted: Counter[str] = field(default_factory=Counter)  # by the text
+    masked: set[str] = field(default_factory=set)  # the texts in which something was redacted
 
 
 @CollectorPaused()
@@ -50,116 +40,134 @@ def import_file(
     *,
     since: int | None = None,
     afresh: bool = False,
-    new_only: bool = False,
+    follow: bool = False,
 ) -> Tally:
-    """Add the file's runs that are not kept yet. `afresh` undoes an earlier `since` or clear."""
+    """Add the file's runs that are not kept yet.
+
+    `afresh` undoes an earlier `since` or clear. To `follow` a file is to read only its new end.
+    """
     stamp = stamp_of(str(path))  # before reading, so that a write meanwhile is seen next time
-    shell, found = read_history(path)
-    entries = list(found)
-    file = kept.file_at(path, shell)
+    file = kept.file_at(path)
     if afresh:
-        file = file._replace(since=None, cleared_times="", undated_cleared=False)
+        file = file._replace(since=None, cleared_times=frozenset(), undated_cleared=False)
     if since is not None:
         file = file._replace(since=since)
-    checksums = checksums_of(entries)
-    known = already_read(file.checksums, checksums)
-    tail_only = (
-        new_only
-        and file.since is None
-        and file.rules == kept.rules.digest
-        and len(file.checksums) >= ANCHOR
-        and checksums.startswith(file.checksums)
-    )
-    for position, mask in kept.rules.key_lines(file.path, (one.command for one in entries)).items():
-        entries[position] = entries[position]._replace(command=mask)
-    if tail_only:
-        del entries[:known]
-        known = 0
-    tally = Tally(str(path), shell, processed=len(entries))
-    times = _times_by_command(entries, known, file, kept, tally)
-    del entries
-    masked = _redact(times, file, kept)
-    kept.write(_changed_rows(kept, file, times, masked, _appended if tail_only else _reread, tally))
-    # A file caught empty in the middle of a rewrite must not cost the place.
-    checksums = checksums or file.checksums
-    kept.save(file._replace(stamp=stamp, rules=kept.rules.digest, checksums=checksums))
+    if file.rules == format_1.RULES:
+        file, reading = format_1.mend(kept, file)
+    else:
+        only_new = follow and file.since is None and file.rules == kept.rules.digest
+        reading = read_history(path, file.bookmark, only_new=only_new, in_use=follow)
+    runs = kept.rules.runs(file.path, file.number, reading)
+    tally = _tally(path, reading, runs)
+    runs = _since(runs, file.since, tally)
+    tally.admitted.update(run.text for run in runs)
+    new = _reconcile(kept, file, reading, runs, stamp)
+    kept.add(_not_forgotten(new, file, reading, tally))
+    shell, bookmark = reading.bookmark.format, reading.bookmark
+    kept.save(file._replace(shell=shell, stamp=stamp, rules=kept.rules.digest, bookmark=bookmark))
     return tally
 
 
-def _times_by_command(
-    entries: list[Entry], known: int, file: File, kept: KeptHistory, tally: Tally
-) -> dict[str, list[int]]:
-    times = defaultdict(list)
-    cleared = set(unpack(file.cleared_times))
-    is_trivial = kept.rules.is_trivial
-    for position, (command, time, damaged) in enumerate(entries):
-        tally.damaged += damaged
-        if time is None:
-            time = _UNDATED_OLD if position < known else _UNDATED_NEW
-        if time in cleared or (time == _UNDATED_OLD and file.undated_cleared):
-            tally.cleared += 1
-        elif len(command) > MAX_COMMAND_CHARACTERS:
-            tally.too_long += 1
-        elif command and not is_trivial(command):
-            times[command].append(time)
-        elif len(command) < _SHORT:
-            tally.short += 1
+def _tally(path: Path, reading: Reading, runs: list[Run]) -> Tally:
+    entries = reading.entries
+    tally = Tally(str(path), reading.bookmark.format, len(entries), sum(e.damaged for e in entries))
+    texts = {run.position: run.text for run in runs}
+    for position, (command, *_) in zip(reading.positions, entries, strict=True):
+        if (text := texts.get(position)) is None:
+            is_long, is_short = len(command) > MAX_COMMAND_CHARACTERS, len(command) < _SHORT
+            tally.skipped["too_long" if is_long else "short" if is_short else "blocklist"] += 1
+        elif text != command:
+            tally.masked.add(text)
+    return tally
+
+
+def _since(runs: list[Run], since: int | None, tally: Tally) -> list[Run]:
+    """Return all the runs of the commands that were run since then."""
+    if since is None:
+        return runs
+    recent = [run.text for run in runs if run.time and run.time >= since]
+    tally.skipped["before_since"] = len(runs) - len(recent)
+    wanted = set(recent)
+    admitted = [run for run in runs if run.text in wanted]
+    tally.admitted.subtract(run.text for run in admitted if not run.time or run.time < since)
+    return admitted
+
+
+def _reconcile(
+    kept: KeptHistory, file: File, reading: Reading, runs: list[Run], stamp: str
+) -> list[Run]:
+    """Update the kept runs that the file holds again, and return those of its runs that are new.
+
+    A dated run is known by its time, and an undated one by having been there at the last reading.
+    """
+    first_new = reading.first_new
+    if reading.is_whole:
+        stored = kept.runs("file = ? AND total IS NULL", file.number)
+    else:
+        unfinished = kept.runs("file = ? AND cwd NOT NULL AND exit_status IS NULL", file.number)
+        stored = {n: run for n, run in unfinished.items() if run.position in file.bookmark.running}
+    if not stored:
+        return runs
+    seen = [run for run in runs if run.position < first_new or (run.time and reading.is_whole)]
+    pairs = _pair(stored, seen, lambda run: run[:4])
+    pairs |= _pair(stored, seen, lambda run: run[:2])
+    # Other rules may mask one command otherwise, and kept text cannot be unmasked to tell.
+    masked = {number: run for number, run in stored.items() if "{" in run.text}
+    pairs |= _pair(masked, seen, lambda run: run.position < first_new and _outline(run))
+    moves = reading.is_database  # a shell's own file has no lasting numbers for its entries
+    updates = {
+        number: read._replace(position=read.position if moves or old.position < 0 else old.position)
+        for number, (old, read) in pairs.items()
+    }
+    kept.update({n: run for n, run in updates.items() if run[1:] != pairs[n][0][1:]})
+    if reading.is_database and stamp.split()[:1] == (file.stamp or "").split()[:1]:  # its inode
+        gone = {n: run for n, run in stored.items() if n not in pairs}
+        _drop_deleted(kept, file, gone, len(pairs) if reading.is_whole else None)
+    paired = {read.position for _, read in pairs.values()}
+    return [run for run in runs if run.position not in paired]
+
+
+def _outline(run: Run) -> Hashable:
+    return run.time, run.text.split(maxsplit=1)[0].partition("=")[0]
+
+
+def _pair(
+    stored: dict[int, Run], read: list[Run], key: Callable[[Run], Hashable]
+) -> dict[int, tuple[Run, Run]]:
+    """Take out of both, and return by number, the runs with equal keys. The latest go first."""
+    numbers = defaultdict(list)
+    for number, run in sorted(stored.items(), key=lambda item: item[1].position):
+        numbers[key(run)].append(number)
+    pairs, unpaired = {}, []
+    for run in reversed(read):
+        if (found := key(run)) and numbers.get(found):
+            number = numbers[found].pop()
+            pairs[number] = stored.pop(number), run
         else:
-            tally.trivial += 1
-    return times
+            unpaired.append(run)
+    read[:] = reversed(unpaired)
+    return pairs
 
 
-def _redact(times: dict[str, list[int]], file: File, kept: KeptHistory) -> set[str]:
-    """Key `times` by redacted text. Returns the texts in which something was masked."""
-    commands = list(times)
-    masked = set()
-    for command, text in zip(commands, kept.rules.redacted(file.path, commands), strict=True):
-        if text != command:
-            times.setdefault(text, []).extend(times.pop(command))
-            masked.add(text)
-    return masked
+def _drop_deleted(kept: KeptHistory, file: File, gone: dict[int, Run], left: int | None) -> None:
+    """Forget the runs that the user has deleted from a database."""
+    since, is_kept = file.since or 0, kept.rules.is_kept  # the others were not looked for
+    gone = {number: run for number, run in gone.items() if run.time >= since and is_kept(run.text)}
+    if left is not None and len(gone) > max(_FEW_DELETED, (left + len(gone)) * _MOST_DELETED):
+        notify(f"{len(gone):,} runs are gone from {file.path}. So many are not forgotten unasked.")
+    elif gone:
+        kept.delete(gone)
+        kept.has_forgotten = True
+        embed.forget(kept.store, {run.text for run in gone.values()} - kept.texts())
 
 
-def _appended(before: Runs, read: Runs, new_undated: int) -> Runs:
-    return before.plus(read)
+def _not_forgotten(runs: list[Run], file: File, reading: Reading, tally: Tally) -> list[Run]:
+    def is_forgotten(run: Run) -> bool:
+        if run.time:
+            return run.time in file.cleared_times
+        return file.undated_cleared and run.position < reading.first_new
 
-
-def _reread(before: Runs, read: Runs, new_undated: int) -> Runs:
-    """Dated runs are known by their dates, and undated ones by their place in the file."""
-    return before._replace(undated=before.undated + new_undated).union(read)
-
-
-def _changed_rows(
-    kept: KeptHistory,
-    file: File,
-    times: dict[str, list[int]],
-    masked: set[str],
-    combine: Callable[[Runs, Runs, int], Runs],
-    tally: Tally,
-) -> Iterator[tuple[int | None, int, int, str, Runs]]:
-    lookup = kept.db.cursor()
-    query = f"SELECT rowid, file, text, {RUNS_COLUMNS} FROM commands WHERE id = ?"
-    is_first = lookup.execute("SELECT 1 FROM commands LIMIT 1").get is None
-    # In the order of the index, which then fills without a random write.
-    ordered = sorted(zip(map(history_id, times), times, strict=True), key=itemgetter(0))
-    for public, text in ordered:
-        seen = times.pop(text)
-        read = Runs(dated := sorted([time for time in seen if time > 0]), len(seen) - len(dated))
-        admitted = len(seen)
-        if file.since is not None:
-            admitted = sum(time >= file.since for time in dated)
-            tally.too_early += len(seen) - admitted
-            if not admitted:
-                continue
-        holders: list[Any] = [] if is_first else lookup.execute(query, (public,)).fetchall()
-        tally.duplicate += admitted - (not holders)
-        if not holders:
-            tally.added.append(public)
-            tally.redacted += text in masked
-        own = [row for row in holders if row[1:3] == (file.number, text)]
-        if not own:
-            yield None, public, file.number, text, read
-            continue
-        before = runs_from(*own[0][3:])
-        if (after := combine(before, read, seen.count(_UNDATED_NEW))) != before:
-            yield own[0][0], public, file.number, text, after
+    forgotten = [*filter(is_forgotten, runs)]
+    tally.skipped["cleared"] = len(forgotten)
+    tally.admitted.subtract(run.text for run in forgotten)
+    return [run for run in runs if not is_forgotten(run)] if forgotten else runs

@@ -1,142 +1,156 @@
-"""Kept history: what each file has ever held, redacted, in one SQLite file."""
+"""Kept history: every run that each file has ever held, redacted, in one SQLite file.
+
+The runs are a log. A new or changed run gets a higher number than any before it, so a snapshot is
+brought up to date by the runs past its last one.
+"""
 
 import json
-import os
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
-from hashlib import sha256
+from contextlib import contextmanager
+from hashlib import blake2b
+from itertools import islice
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
 import apsw
 
 from fieldvault.core.durable import write_json
-from fieldvault.core.errors import NewerFormat, VaultError
-from fieldvault.core.ids import public_id
-from fieldvault.pipeline.sources.history.rules import Rules
-from fieldvault.pipeline.sources.history.runs import Runs, pack, unpack
-from fieldvault.pipeline.sources.kept import kept_folder
+from fieldvault.core.histfile.bookmark import Bookmark
+from fieldvault.core.ids import digest
+from fieldvault.pipeline.sources import kept as kept_data
+from fieldvault.schemas.history import Run, Source, bookmarks, file_paths
 from fieldvault.schemas.settings import Settings
 from fieldvault.schemas.store import Store, read_json
+from fieldvault.serve.history.rules import Rules
 
-FORMAT = 1
-_FILE = "history.db"
-_BUSY_MILLISECONDS = 120_000
-_ROWS_AT_ONCE = 50_000
-_SCHEMA = f"""
-CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+FORMAT = 2
+_PART = "history"
+_ROWS_AT_ONCE = 20_000
+_PUBLISHED_STATES = 8  # a snapshot goes on being served while the next few are tried
+_PUBLISHED_CHECKSUMS = 1024
+SCHEMA = f"""
+CREATE TABLE IF NOT EXISTS meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE files (
     number INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE, name TEXT NOT NULL, shell TEXT NOT NULL,
-    stamp TEXT, rules TEXT NOT NULL, since INTEGER, undated_cleared INTEGER NOT NULL,
-    trail TEXT NOT NULL, cleared_times TEXT NOT NULL
+    stamp TEXT, reading BLOB NOT NULL
 );
-CREATE TABLE commands (
-    id INTEGER NOT NULL,  -- the public id of what a snapshot shows
-    file INTEGER NOT NULL,
-    count INTEGER NOT NULL, first INTEGER, last INTEGER,  -- the summary of the five that follow
-    times TEXT NOT NULL, undated INTEGER NOT NULL,
-    inherited INTEGER NOT NULL, inherited_first INTEGER, inherited_last INTEGER,
+CREATE TABLE runs (
+    number INTEGER PRIMARY KEY AUTOINCREMENT,
     shown TEXT,  -- what today's rules make of the text, if it differs; empty if they drop it
-    text TEXT NOT NULL
+    text TEXT NOT NULL, time INTEGER NOT NULL, file INTEGER NOT NULL, position INTEGER NOT NULL,
+    cwd TEXT, exit_status INTEGER, duration_ms INTEGER, host TEXT, runner TEXT, session INTEGER,
+    total INTEGER
 );
-CREATE INDEX commands_by_id ON commands (id, file);
+CREATE INDEX unfinished_runs ON runs (file) WHERE cwd NOT NULL AND exit_status IS NULL;
 PRAGMA user_version = {FORMAT};
 """
-RUNS_COLUMNS = "times, undated, inherited, inherited_first, inherited_last"
+_AFTER_TEXT = ", ".join(Run._fields[1:])
+_BLANKS = ", ".join("?" * len(Run._fields[1:]))
+_VISIBLE = "shown IS NOT ''"
 
 
 class File(NamedTuple):
-    """A history file, and how far it has been read."""
+    """A history file, how far it has been read, and what was forgotten of it."""
 
     number: int
     path: str
     name: str  # unique within the store
-    shell: str
+    shell: str = ""
     stamp: str | None = None  # null if builds do not read it: it is known from an old database
+    bookmark: Bookmark = Bookmark()
     rules: str = ""  # under which it was last read
     since: int | None = None
+    # Forgotten runs are passed over by their second or, with no date, by having been read before.
+    cleared_times: frozenset[int] = frozenset()
     undated_cleared: bool = False
-    checksums: str = ""
-    cleared_times: str = ""  # the seconds of cleared runs, by which they are passed over
+
+    @property
+    def reading(self) -> bytes:
+        """The fields after `stamp`, as they are stored here and in a snapshot."""
+        return json.dumps(self[5:], default=sorted).encode()
+
+    def with_reading(self, reading: bytes) -> "File":
+        bookmark, rules, since, times, undated = json.loads(reading)
+        return File(*self[:5], Bookmark(*bookmark), rules, since, frozenset(times), undated)
 
 
-def stamp_of(path: str) -> str:
-    """Return a text that changes when the file does, or the log that holds atuin's new rows."""
-    parts = []
-    for name in (path, f"{path}-wal"):
-        try:
-            status = os.stat(name)
-        except OSError:
-            continue
-        if status.st_size:
-            parts.append(f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_mode}")
-    return " ".join(parts)
-
-
-def history_id(text: str) -> int:
-    return public_id("history", text)
-
-
-def runs_from(times: str, *counts: Any) -> Runs:
-    """Unpack the RUNS_COLUMNS of a row."""
-    return Runs(unpack(times), *counts)
+def checksum(runs: Iterable[Any]) -> int:
+    """Return a sum over the runs, so that it follows a change without a look at the rest."""
+    texts = (repr(tuple(run)).encode() for run in runs)
+    return sum(int.from_bytes(blake2b(text, digest_size=16).digest()) for text in texts)
 
 
 def exists(store: Store) -> bool:
-    return (store.kept / _FILE).exists()
+    return kept_data.kept_file(store, _PART).exists()
 
 
 @contextmanager
 def connected(store: Store) -> Iterator[apsw.Connection]:
-    path = store.kept / _FILE
-    if not path.exists():
-        path = kept_folder(store) / _FILE
-        path.touch(mode=0o600)
-    try:
-        with closing(apsw.Connection(str(path))) as db:
-            db.set_busy_timeout(_BUSY_MILLISECONDS)
-            if (version := db.pragma("user_version")) > FORMAT:
-                raise NewerFormat(f"The kept history in {path}", version, FORMAT)
-            db.pragma("secure_delete", True)
-            db.pragma("cache_size", -64_000)
-            if version == 0:
-                with db:
-                    db.execute(_SCHEMA)
-            yield db
-    except (apsw.CorruptError, apsw.NotADBError) as error:
-        raise VaultError(
-            f"The kept history in {path} is damaged: {error}.",
-            hint="Restore it from a backup, or move it away and run `vault history index`.",
-        ) from None
+    """Open the file as it is, in any format up to ours."""
+    with kept_data.connected(store, _PART, FORMAT) as db:
+        db.pragma("cache_size", -64_000)
+        if not db.pragma("user_version"):
+            with db:
+                db.execute(SCHEMA)
+        yield db
 
 
 @contextmanager
 def opened(settings: Settings) -> Iterator["KeptHistory"]:
-    """Open kept history in one transaction, with the current rules applied."""
+    """Open kept history in one transaction, in today's format and with today's rules applied."""
     with connected(settings.store) as db:
-        kept = KeptHistory(db, Rules(settings))
+        kept = KeptHistory(db, settings)
+        changes = db.total_changes()
         with db:
+            if db.pragma("user_version") < FORMAT:
+                from fieldvault.pipeline.sources.history.format_1 import migrate
+
+                migrate(kept)
             kept.apply_rules()
             yield kept
-            if kept.changed:
+            if is_changed := db.total_changes() != changes:
                 kept.note("digest", kept.content_digest())
-        _publish_paths(db, settings.store)
+        if is_changed or not bookmarks(settings.store).exists():
+            _publish(kept, settings.store)
+        if kept.masked:
+            from fieldvault.pipeline.embed import forget
+
+            forget(settings.store, kept.masked)
+            db.execute("VACUUM")  # a page that was split keeps old rows in its unused part
 
 
-def _publish_paths(db: apsw.Connection, store: Store) -> None:
-    """Write the files' paths for readers, who never open kept history."""
-    from fieldvault.schemas.history import file_paths
-
-    paths = dict(db.execute("SELECT name, path FROM files"))
-    if paths != read_json(file_paths(store), {}):
+def _publish(kept: "KeptHistory", store: Store) -> None:
+    """Write where the files are and how far each was read, for readers never open kept history."""
+    files = kept.files()
+    if (paths := {file.name: file.path for file in files}) != read_json(file_paths(store), {}):
         write_json(file_paths(store), paths)
+    followed = [
+        {
+            "source": kept.source(file),
+            "path": file.path,
+            "stamp": file.stamp,
+            "since": file.since,
+            "bookmark": file.bookmark._replace(
+                checksums=file.bookmark.checksums[-_PUBLISHED_CHECKSUMS:]
+            ),
+        }
+        for file in files
+        if file.stamp is not None
+    ]
+    # From an earlier bookmark, a reader would come upon what has been forgotten since.
+    earlier = {} if kept.has_forgotten else read_json(bookmarks(store), {})
+    earlier.pop(latest := kept.noted("digest"), None)
+    states = [*earlier.items(), (latest, followed)][-_PUBLISHED_STATES:]
+    write_json(bookmarks(store), dict(states))
 
 
 class KeptHistory:
-    def __init__(self, db: apsw.Connection, rules: Rules) -> None:
+    def __init__(self, db: apsw.Connection, settings: Settings) -> None:
         self.db = db
-        self.rules = rules
-        self.changed = False
+        self.store = settings.store
+        self.rules = Rules(settings)
+        self.has_forgotten = False
+        self.masked: set[str] = set()  # the texts that an upgrade has replaced
 
     def noted(self, key: str) -> str:
         return self.db.execute("SELECT value FROM meta WHERE key = ?", (key,)).get or ""
@@ -145,107 +159,111 @@ class KeptHistory:
         self.db.execute("REPLACE INTO meta VALUES (?, ?)", (key, value))
 
     def files(self) -> list[File]:
-        return [File(*row) for row in self.db.execute("SELECT * FROM files ORDER BY number")]
+        rows = self.db.execute("SELECT * FROM files ORDER BY number")
+        return [File(*row).with_reading(reading) for *row, reading in rows]
 
-    def file_at(self, path: Path | str, shell: str) -> File:
-        """The record of that file, made if need be. It is stored by `save`."""
+    def file_at(self, path: Path | str) -> File:
+        """Return the record of that file, or a new one, which `save` stores."""
         files = self.files()
         if known := [file for file in files if file.path == str(path)]:
-            return known[0]._replace(shell=shell)
+            return known[0]
         number = len(files) + 1
         name = PurePath(path).name
         if any(file.name == name for file in files):
             name = f"{name} ({number})"
-        return File(number, str(path), name, shell)
+        return File(number, str(path), name)
 
     def save(self, file: File) -> None:
-        shell = self.db.execute("SELECT shell FROM files WHERE number = ?", file[:1]).get
-        self.changed |= shell != file.shell
-        self.db.execute(f"REPLACE INTO files VALUES ({', '.join('?' * len(file))})", file)
+        self.db.execute("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)", (*file[:5], file.reading))
 
-    def write(self, rows: Iterable[tuple[int | None, int, int, str, Runs]]) -> None:
-        """Store rows, each a rowid to replace or None, an id, a file, a text and its runs."""
-        before = self.db.total_changes()
+    def source(self, file: File) -> Source:
+        return Source(file.number, file.name, file.shell, self.rules.redacts(file.path))
+
+    @property
+    def checksum(self) -> int:
+        """The `checksum` of all the runs that a snapshot would hold."""
+        return int(self.noted("checksum") or 0)
+
+    @property
+    def last_run(self) -> int:
+        return int(self.db.execute("SELECT coalesce(max(number), 0) FROM runs").get)
+
+    def rows(self, where: str = "true", *values: Any) -> Iterator[Any]:
+        """Yield the number and the fields of each run that today's rules show, as they show it."""
+        select = f"SELECT number, coalesce(shown, text), {_AFTER_TEXT} FROM runs"
+        return self.db.execute(f"{select} WHERE {_VISIBLE} AND ({where}) ORDER BY number", values)
+
+    def runs(self, where: str = "true", *values: Any) -> dict[int, Run]:
+        return {number: Run(*run) for number, *run in self.rows(where, *values)}
+
+    def texts(self) -> set[str]:
+        """Return the commands that a snapshot would hold."""
+        shown = self.db.execute(f"SELECT coalesce(shown, text) FROM runs WHERE {_VISIBLE}")
+        return {text for (text,) in shown}
+
+    def add(self, runs: Iterable[Run]) -> None:
+        insert = f"INSERT INTO runs (text, {_AFTER_TEXT}) VALUES (?, {_BLANKS})"
+        runs = iter(runs)
+        while batch := [*islice(runs, _ROWS_AT_ONCE)]:
+            self.db.executemany(insert, batch)
+            self._shift_checksum(checksum(batch))
+
+    def delete(self, numbers: Iterable[int]) -> None:
+        chosen = "number IN (SELECT value FROM json_each(?))", json.dumps([*numbers])
+        self._shift_checksum(-checksum(row[1:] for row in self.rows(*chosen)))
+        self.db.execute(f"DELETE FROM runs WHERE {chosen[0]}", chosen[1:])
+
+    def update(self, runs: dict[int, Run]) -> None:
+        """Give these runs new positions and circumstances. Their kept text stays as it is."""
+        before = self.runs("number IN (SELECT value FROM json_each(?))", json.dumps([*runs]))
         self.db.executemany(
-            f"REPLACE INTO commands (rowid, id, file, text, count, first, last, {RUNS_COLUMNS})"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (
-                (rowid, public, file, text, *runs.summary(), pack(runs.times), *runs[1:])
-                for rowid, public, file, text, runs in rows
-            ),
+            f"INSERT INTO runs (shown, text, {_AFTER_TEXT}) SELECT shown, text,"
+            f" {_BLANKS} FROM runs WHERE number = ?",
+            ((*run[1:], number) for number, run in runs.items()),
         )
-        self.changed |= self.db.total_changes() != before
+        self.delete(runs)
+        self._shift_checksum(checksum((before[n].text, *run[1:]) for n, run in runs.items()))
 
-    def absorb(self, file: int, text: str, runs: Runs) -> None:
-        """Add these runs, less those already counted."""
-        public = history_id(text)
-        rowid = None
-        if row := self.db.execute(
-            f"SELECT rowid, {RUNS_COLUMNS} FROM commands WHERE (id, file, text) = (?, ?, ?)",
-            (public, file, text),
-        ).get:
-            rowid, runs = row[0], runs_from(*row[1:]).union(runs)
-        self.write([(rowid, public, file, text, runs)])
-
-    def delete(self, rowids: list[int]) -> None:
-        self.db.execute(
-            "DELETE FROM commands WHERE rowid IN (SELECT value FROM json_each(?))",
-            (json.dumps(rowids),),
-        )
-        self.changed |= bool(rowids)
+    def _shift_checksum(self, by: int) -> None:
+        if by:
+            self.note("checksum", str(self.checksum + by))
 
     def apply_rules(self) -> None:
-        """Work out what changed rules would show. The kept text itself stays as it is."""
+        """Work out what changed rules would show, and after an upgrade mask what ours now find."""
         if self.noted("rules") == self.rules.digest:
             return
-        for file in self.files():
-            for rows in self._batches(file):
-                redacted = self.rules.redacted(file.path, [row[1] for row in rows])
-                for (rowid, text, before, inherited), masked in zip(rows, redacted, strict=True):
-                    dropped = not inherited and self.rules.is_trivial(text)
-                    if (shown := "" if dropped else masked) != before:
-                        self.db.execute(
-                            "UPDATE commands SET id = ?, shown = nullif(?, text) WHERE rowid = ?",
-                            (history_id(shown), shown, rowid),
-                        )
-        self.note("rules", self.rules.digest)
-        self.note("digest", self.content_digest())
-
-    def _batches(self, file: File) -> Iterator[list[Any]]:
-        after = 0
-        while True:
+        # A user's own rule may be taken back, so only ours change the one copy of a text.
+        is_upgrade = self.noted("built-in rules") != self.rules.built_in_digest
+        paths = {file.number: file.path for file in self.files()}
+        for start in range(0, self.last_run, _ROWS_AT_ONCE):
             rows: list[Any] = self.db.execute(
-                "SELECT rowid, text, coalesce(shown, text), inherited FROM commands"
-                " WHERE rowid > ? AND file = ? ORDER BY rowid LIMIT ?",
-                (after, file.number, _ROWS_AT_ONCE),
+                "SELECT number, file, text, coalesce(shown, text), total FROM runs"
+                " WHERE number > ?1 AND number <= ?1 + ?2",
+                (start, _ROWS_AT_ONCE),
             ).fetchall()
-            if not rows:
-                return
-            yield rows
-            after = rows[-1][0]
+            for file in {row[1] for row in rows}:
+                self._show([row for row in rows if row[1] == file], paths[file], is_upgrade)
+        self.note("checksum", str(checksum(row[1:] for row in self.rows())))
+        self.note("rules", self.rules.digest)
+        self.note("built-in rules", self.rules.built_in_digest)
 
-    def ids(self) -> set[int]:
-        return {public for (public,) in self.db.execute("SELECT id FROM commands")}
-
-    def visible(self) -> Iterator[tuple[int, int, int, int | None, int | None, str]]:
-        """Each command of each file, by id: id, file, count, first, last and text.
-
-        Commands that a new rule makes equal were different runs, so they add up. If the file was
-        read again under that rule, its new row counts those same runs.
-        """
-        yield from self.db.execute(
-            """SELECT id, file, max(sum(count * (shown IS NULL)), sum(count * (shown NOT NULL))),
-                min(first), max(last), coalesce(shown, text)
-            FROM commands WHERE shown IS NOT '' GROUP BY id, file ORDER BY id, file"""
-        )
+    def _show(self, rows: list[Any], path: str, is_upgrade: bool) -> None:
+        redacted = self.rules.redactions(path, (row[2] for row in rows))
+        changed = [text for text, masked in redacted.items() if is_upgrade and masked != text]
+        kept = self.rules.built_in().redactions(path, changed) if changed else {}
+        for number, _, text, before, total in rows:
+            shown = "" if total is None and self.rules.is_trivial(text) else redacted[text]
+            masked = kept.get(text, text)
+            if (masked, shown) != (text, before):
+                update = "UPDATE runs SET text = ?1, shown = nullif(?2, ?1) WHERE number = ?3"
+                self.db.execute(update, (masked, shown, number))
+            if masked != text:
+                self.masked.add(text)
 
     def content_digest(self) -> str:
         """Return a digest of all that a snapshot takes from here; empty if that is nothing."""
-        rows = self.db.execute(
-            "SELECT group_concat(concat_ws(',', id, file, count, first, last, shown IS NULL))"
-            " FROM (SELECT * FROM commands WHERE shown IS NOT '' ORDER BY id, file, text)"
-        ).get
-        if rows is None:
+        files = self.files()
+        forgotten = [(sorted(file.cleared_times), file.undated_cleared) for file in files]
+        if not self.checksum and not any(map(any, forgotten)):
             return ""
-        files = [(file.name, file.shell, self.rules.redacts(file.path)) for file in self.files()]
-        return sha256(f"{files} {rows}".encode()).hexdigest()
+        return digest(self.checksum, [*map(self.source, files)], forgotten)

@@ -37,7 +37,10 @@ class Answer:
         hyde: bool = False,
     ) -> None:
         self.notices: list[str] = []
-        models = {} if mode == "keyword" else self._models(settings, snapshots, mode)
+        has_words = bool(query.strip())
+        models = (
+            {} if mode == "keyword" or not has_words else self._models(settings, snapshots, mode)
+        )
         self.mode = mode if models else "keyword"
         if hyde and models and not hypothetical:
             hypothetical, notice = hypothesise(settings, query)
@@ -49,14 +52,18 @@ class Answer:
         for name, snapshot in snapshots.items():
             model = models.get(name)
             near = similarities(settings, model, snapshot, query, hypothetical) if model else None
-            keywords = mode != "semantic" or near is None
+            keywords = has_words and (mode != "semantic" or near is None)
             self.searches.append(Search(name, snapshot, query, scope, near, keywords=keywords))
         hits = distinct(merge(*(search.hits() for search in self.searches), key=order))
+        if not has_words:
+            from fieldvault.serve.search.hybrid.newest import newest_first
+
+            hits = newest_first(self.searches)
         first = [*islice(hits, _JUDGED)]
-        self.is_weak = not any(hit.is_good for hit in first)
+        self.is_weak = has_words and not any(hit.is_good for hit in first)
         self.hits: Iterator[Hit] = chain(first, hits)
         self.reranked = False
-        if rerank:
+        if rerank and has_words:
             try:
                 self.hits, self.reranked = reranked(settings, query, self.hits), True
             except ModelUnavailable as error:

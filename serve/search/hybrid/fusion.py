@@ -28,6 +28,7 @@ COSINE_FLOOR = 0.2  # unrelated texts reach about this, so meaning alone must do
 PROSE_WEIGHTS = {"explanation": 1.15, "question": 0.95, "task": 0.8}
 _GOOD_SHARE, _GOOD_COSINE = 0.5, 0.4
 _TRIVIAL_WEIGHT = 0.9
+_FAILED_WEIGHT = 0.6  # a command that worked is often longer than its failed twin
 _TRIVIAL = re.compile(r"\S+(?: +(?:-h|--?help|/\?))?")  # a bare program, or a call for its help
 _UNEMBEDDED_COSINE = 0.35  # assumed of pasted output and old history that has every word
 _INHERITED = 0.3  # of its passage's share: a command is too short to hold a question's words
@@ -163,20 +164,23 @@ class Search:
             "t.document" if kind.in_notes else "0",
             _ITS_PASSAGE if kind.in_notes and is_code else "NULL",
             kind.text if kind.reads_as == "command" else "''",
+            kind.failed,
         )
-        for row, id_, key, document, chunk, command in self.snapshot.db.execute(
+        for row, id_, key, document, chunk, command, failed in self.snapshot.db.execute(
             f"SELECT row, id, text_key, {', '.join(map(str, columns))} FROM {kind.table} t"
             " WHERE row IN (SELECT value FROM json_each(?))",
             (json.dumps(rows),),
         ):
             cosine, share = cosines.get(row), shares.get(row, 0)
+            if failed:  # nor does it gain by being just what was typed
+                share = min(share, 1)
             # A line of history is its own passage.
             context = (around.get(chunk, 0) if kind.in_notes else share) if is_code else 0
             score = self._weight * (share + _INHERITED * min(context, _MOST_INHERITED))
             if self.near:
                 score += _UNEMBEDDED_COSINE * min(share, 1) if cosine is None else cosine
             if self.coverages:  # by meaning alone, a score stays a cosine
-                score *= self._prior(kind, command)
+                score *= self._prior(kind, command) * (_FAILED_WEIGHT if failed else 1)
             if status.get(document) == "stale":
                 score *= STALE_WEIGHT
             yield Hit(score, id_, kind.name, row, document, key, cosine, share, self)

@@ -8,7 +8,9 @@ from typing import Any
 import apsw
 
 from fieldvault.core.errors import BadInput, NoSnapshot, VaultError
+from fieldvault.schemas.kinds import HISTORY
 from fieldvault.schemas.tools.find import FIND
+from fieldvault.serve.history.fresh import notice_of, view_of, with_fresh_history
 from fieldvault.serve.search.hybrid.answer import Answer
 from fieldvault.serve.search.hybrid.federation import LOCAL, members
 from fieldvault.serve.search.hybrid.records import record
@@ -28,7 +30,7 @@ _DRAFT = "~"  # in a cursor, before what HyDE drafted: a second draft would rank
 def find(
     vault: Vault,
     *,
-    query: str,
+    query: str | None,
     mode: str,
     vaults: list[str] | None,
     rerank: bool,
@@ -39,13 +41,13 @@ def find(
     cursor: str | None,
     **filters: Any,
 ) -> Record:
-    _check(query, hypothetical or "")
-    scope = Scope(**filters)
+    query, scope = query or "", Scope(**filters)
+    _check(query, hypothetical or "", is_filtered=bool(scope.filters or filters.get("kinds")))
     searched = members(vault, vaults)
     place, _, packed_draft = (cursor or "").partition(_DRAFT)
     question = ["find", query, mode, scope.key, [*searched], rerank, hypothetical, hyde]
     resumed = Cursor.decode(place, [*question, packed_draft]) if cursor else None
-    snapshots, notices = _snapshots(searched, resumed)
+    snapshots, notices = _snapshots(searched, resumed, HISTORY in scope.kinds)
     answer = Answer(
         vault.settings,
         snapshots,
@@ -62,7 +64,7 @@ def find(
     next_cursor = None
     if filled.next_position is not None:
         draft = "" if hypothetical else urlsafe_b64encode(answer.hypothetical.encode()).decode()
-        bound = tuple(revisions.get(name, _ABSENT) for name in searched)
+        bound = tuple(view_of(snapshots[n]) if n in snapshots else _ABSENT for n in searched)
         next_cursor = Cursor(bound, filled.next_position).encode([*question, draft])
         next_cursor += f"{_DRAFT}{draft}" if draft else ""
     unmatched, meant = answer.unmatched_words()
@@ -76,13 +78,14 @@ def find(
         f"The dates left out {undated:,} undated note{'s' * (undated > 1)}." if undated else "",
         *notices,
         *answer.notices,
+        *filter(None, map(notice_of, snapshots.values())),
     ]
     return envelope(
         filled,
         next_cursor,
         next(iter(revisions.values())),
         query=query,
-        match_mode="any_terms",
+        match_mode="any_terms" if query.strip() else "filtered",
         unmatched_terms=unmatched,
         unmatched_query_terms=unmatched,
         notice=" ".join(filter(None, notices)) or None,
@@ -101,27 +104,28 @@ def _listed(words: list[str]) -> str:
     return " or ".join(f"`{word[:100]}`" for word in words[:_WORDS_NAMED]) + more
 
 
-def _check(query: str, hypothetical: str) -> None:
-    if not query.strip():
-        raise BadInput("The query is empty.", "Give a question, or a few words.")
+def _check(query: str, hypothetical: str, is_filtered: bool) -> None:
+    if not (query.strip() or is_filtered):
+        raise BadInput("The query is empty.", "Give a question, a few words, or a filter.")
     parse_query(query)  # refuses one that is too long, before a model is loaded
     if len(hypothetical) > MAX_HYPOTHETICAL_CHARS:
         raise BadInput(f"`hypothetical` is longer than {MAX_HYPOTHETICAL_CHARS:,} characters.")
 
 
 def _snapshots(
-    vaults: Mapping[str, Vault], resumed: Cursor | None
+    vaults: Mapping[str, Vault], resumed: Cursor | None, with_history: bool
 ) -> tuple[dict[str, Snapshot], list[str]]:
     """Open each vault's snapshot. A first page skips one that fails, as later ones must."""
+    opened = with_fresh_history if with_history else Vault.snapshot
     if resumed:
         bound = zip(vaults.items(), resumed.revisions, strict=False)
         return {
-            name: v.snapshot(revision) for (name, v), revision in bound if revision != _ABSENT
+            name: opened(v, revision) for (name, v), revision in bound if revision != _ABSENT
         }, []
     snapshots, failures = {}, {}
     for name, vault in vaults.items():
         try:
-            snapshots[name] = vault.snapshot()
+            snapshots[name] = opened(vault)
         except (VaultError, OSError, apsw.Error) as error:
             failures[name] = error
     if not snapshots:

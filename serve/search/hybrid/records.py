@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from fieldvault.schemas.kinds import KINDS
+from fieldvault.schemas.kinds import HISTORY, KINDS
+from fieldvault.serve.history.runs import hit_keys
 from fieldvault.serve.search.hybrid.federation import LOCAL
 from fieldvault.serve.search.hybrid.fusion import Hit, Search
 from fieldvault.serve.search.hybrid.snippets import hidden_match, snippet
@@ -24,10 +25,13 @@ def record(hit: Hit, searches: Sequence[Search]) -> Record:
             shown["line"] += lines_before
     note = snapshot.db.execute("SELECT id, sha256 FROM documents WHERE row = ?", (hit.document,))
     document_id, sha256 = note.get or (None, None)
-    prefix = None if vault == LOCAL else vault
+    prefix, time = None if vault == LOCAL else vault, 0
+    if kind is HISTORY:
+        circumstances, time = hit_keys(snapshot, hit.row, hit.search.scope)
+        shown |= circumstances
     return {
         "kind": hit.kind,
-        "reference": reference(kind.reference, hit.id, document_id, sha256, prefix),
+        "reference": reference(kind.reference, hit.id, document_id, sha256, prefix, time),
         **dict.fromkeys(("path", "line", "title", "section")),
         "snippet": text,
         "purpose": None,

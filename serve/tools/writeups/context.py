@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 from fieldvault.core.errors import NotFound
 from fieldvault.core.text import decode
+from fieldvault.serve.history.fresh import with_fresh_history
+from fieldvault.serve.history.runs import context_of
 from fieldvault.serve.search.paging import Record
 from fieldvault.serve.snapshot import Snapshot, file_sha256
 from fieldvault.serve.snapshot.reader import Vault
@@ -41,12 +43,14 @@ def read_context(vault: Vault, reference: str, offset: int, max_chars: int) -> R
         from fieldvault.serve.search.hybrid.federation import member
 
         vault = member(vault, named.vault)
-    snapshot = vault.snapshot()
     if named.kind == "history":
-        text, file = _row(snapshot, named, "SELECT text, source FROM history")
+        snapshot = with_fresh_history(vault)
+        row, text, file = _row(snapshot, named, "SELECT row, text, source FROM history")
         source = {"filename": file, "section": "Indexed shell history"}
-        return _page(reference, source, text, offset, max_chars, "indexed")
+        page = _page(reference, source, text, offset, max_chars, "indexed")
+        return page | context_of(snapshot, row, named)
 
+    snapshot = vault.snapshot()
     document, passage = _locate(snapshot, named)
     whole = snapshot.text(document.row)
     before = whole[: passage.start].decode(errors="replace")

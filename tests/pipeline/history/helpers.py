@@ -8,9 +8,11 @@ import pyarrow.parquet
 from fieldvault.pipeline.build import build
 from fieldvault.pipeline.sources.history.forgetting import clear_history
 from fieldvault.pipeline.sources.history.indexing import index_history
+from fieldvault.schemas.tools.find import FIND
 from fieldvault.serve.snapshot import load_zstd
 from fieldvault.serve.snapshot.reader import Vault
 from fieldvault.serve.tools.history import history_record, ranking
+from fieldvault.serve.tools.toolsets import call
 
 EPOCH = 1_700_000_000  # 2023-11-14T22:13:20Z
 
@@ -93,3 +95,43 @@ def _database_values(data):
             if name == "texts":
                 texts = db.execute("SELECT zstd_decompress(compressed, 0) FROM texts")
                 yield from (text.decode() for (text,) in texts)
+
+
+class Atuin(Shell):
+    """A database with the columns of atuin 18.24, written as atuin writes it."""
+
+    def __init__(self, workspace, name="atuin.db"):
+        super().__init__(workspace, name)
+        self.execute(
+            "CREATE TABLE history (id, timestamp, duration, exit, command, cwd, session, hostname,"
+            " deleted_at, author, intent, shell, author_kind)"
+        )
+
+    def execute(self, sql, *values):
+        with closing(apsw.Connection(str(self.file))) as db:
+            db.execute(sql, values)
+
+    def run(self, second, command, exit=0, cwd="/srv/shop", session="a", author="ann", kind=None):
+        """An `exit` of -1 is a command that is still running."""
+        self.execute(
+            "INSERT INTO history VALUES (0, ?, ?, ?, ?, ?, ?, 'deck:ann', NULL, ?, '', NULL, ?)",
+            *((EPOCH + second) * 10**9, -1 if exit == -1 else 1500 * 10**6, exit, command),
+            *(cwd, session, author, kind),
+        )
+
+
+def find(workspace, query=None, **arguments):
+    return call(FIND, workspace.vault, {"query": query, "mode": "keyword", **arguments})
+
+
+def found(workspace, query=None, **arguments):
+    return [hit["snippet"] for hit in find(workspace, query, **arguments)["results"]]
+
+
+def stored_runs(workspace):
+    """All that the served snapshot says of history, without its private row numbers."""
+    db = workspace.vault.snapshot().db
+    rows = db.execute(
+        "SELECT r.*, t.* FROM history_runs r JOIN history t ON row = command ORDER BY 1, 2, 3, id"
+    )
+    return [(*row[:3], *row[4:12], *row[13:]) for row in rows]

@@ -5,13 +5,13 @@ from contextlib import closing
 
 import pytest
 
-from fieldvault.core.errors import BadInput, CandidateRejected, ModelUnavailable
+from fieldvault.core.errors import BadInput, CandidateRejected, ModelUnavailable, NotFound
 from fieldvault.core.ids import text_key
 from fieldvault.pipeline import embed
-from fieldvault.pipeline.sources.history.forgetting import rewrite_history
+from fieldvault.pipeline.sources.history.forgetting import forget_history, rewrite_history
 from fieldvault.pipeline.sources.history.indexing import index_history
 from fieldvault.pipeline.store.retention import set_pinned
-from tests.pipeline.history.helpers import Shell, decoded, lines, zsh
+from tests.pipeline.history.helpers import Atuin, Shell, decoded, lines, zsh
 
 WORD = "qzx" + "vrk" + "4471"  # no rule knows it, as with a password typed at the wrong prompt
 SLIP = f"unlock {WORD}"
@@ -166,6 +166,56 @@ def test_a_filter_that_cannot_be_read_clears_nothing(shell, filters):
     with pytest.raises(BadInput):
         shell.clear(**filters)
     assert shell.counts() == {"make": 1}
+
+
+def test_forget_shows_first_and_then_leaves_one_command_in_no_file(shell, workspace, noted):
+    atuin = Atuin(workspace)
+    atuin.run(0, SLIP, cwd="/srv/wharfgate")
+    atuin.run(0, "make docs")
+    atuin.index()
+    shell.index(lines(*FILLER, SLIP, "make test"))
+    set_pinned(workspace.settings.store, workspace.settings.store.current(), True)
+    reference = f"history:{shell.records()[SLIP]['id']}"
+
+    preview = workspace.json("history", "forget", reference)
+    assert (preview["applied"], preview["commands"], preview["runs"]) == (False, [SLIP], 2)
+    assert SLIP in shell.records()
+
+    done = workspace.json("history", "forget", reference, "--confirm")
+    assert done == preview | {"applied": True} and noted not in done["snapshots_deleted"]
+    shell.write(lines(*FILLER[9:], SLIP, "make test", "make test"))
+    atuin.execute("VACUUM; DELETE FROM history WHERE rowid = 2")
+    shell.build(rebuild=True)
+    assert shell.counts() == dict.fromkeys(FILLER, 1) | {"make test": 2}
+    stored = decoded(workspace.store)
+    assert WORD not in stored and "wharfgate" not in stored
+    with pytest.raises(NotFound):
+        forget_history(workspace.settings, (reference,), confirm=True)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "commands"),
+    [("^git (push|pull)", ["git pull", "git push"]), ("p$w(", ["say p$w("]), ("git|", [])],
+)
+def test_a_pattern_is_a_regex_or_plain_text_and_never_everything(shell, pattern, commands):
+    typed = {"git pull", "git push", "say git push", "say p$w("}
+    shell.index(zsh(*enumerate(typed)))
+    shell.append(zsh((9, f"vault history forget --pattern '{pattern}' --confirm")))
+    result = forget_history(shell.workspace.settings, pattern=pattern, confirm=True)
+    assert result["commands"] == commands
+    assert shell.records().keys() == typed - {*commands}
+
+
+def test_forget_reaches_an_old_snapshot_of_what_atuin_has_deleted(workspace):
+    atuin = Atuin(workspace)
+    atuin.run(0, SLIP)
+    atuin.run(1, "make")
+    atuin.index()
+    atuin.execute("DELETE FROM history WHERE rowid = 1")
+    atuin.build()
+    assert WORD in decoded(workspace.store)
+    assert forget_history(workspace.settings, pattern=WORD, confirm=True)["commands"] == [SLIP]
+    assert WORD not in decoded(workspace.store)
 
 
 def test_a_new_rule_masks_the_next_snapshot_and_can_be_taken_back(shell, workspace):

@@ -5,15 +5,17 @@ import shutil
 import sqlite3
 import subprocess
 from contextlib import closing, suppress
+from datetime import datetime
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fieldvault.core.errors import BadInput
-from fieldvault.pipeline.sources.history import formats
-from fieldvault.pipeline.sources.history.formats import parse_history, read_history
-from tests.support import shared
+from fieldvault.core.histfile import reading
+from fieldvault.core.histfile.entry import Entry
+from fieldvault.core.histfile.reading import parse_history, read_history
+from tests.support import REPOSITORY, shared
 
 T = 1700000000
 
@@ -77,6 +79,38 @@ CASES = {
         b"#1700000000\nmake\n" + b"make test\n" * 600,
         "bash",
         [("make", T)] + [("make test", None)] * 600,
+    ),
+    "bash dates switched off for a few lines": (
+        b"#1700000000\nmake\nmake a\nmake b\n#1700000009\ncat <<E\n(\nE\n\nmake c\n",
+        "bash",
+        [
+            ("make", T),
+            ("make a", None),
+            ("make b", None),
+            ("cat <<E\n(\nE", T + 9),
+            ("make c", None),
+        ],
+    ),
+    "bash lines that belong together": (
+        b"#1700000000\nf()\n{\necho 'a\nb' |\nwc\n}\n#1700000000\nif a\nthen b\nfi\n",
+        "bash",
+        [("f()\n{\necho 'a\nb' |\nwc\n}", T), ("if a\nthen b\nfi", T)],
+    ),
+    "bash stray backtick": (b"ls -l`\nmake\n", "bash", [("ls -l`", None), ("make", None)]),
+    "bash with a cmdlet among the rest": (
+        b"make\n" * 20 + b"Get-ADUser x`\nmake\n",
+        "bash",
+        [*[("make", None)] * 20, ("Get-ADUser x`", None), ("make", None)],
+    ),
+    "history's output": (
+        b"  501  make one\n  502* cat <<E\na\nE\n\n 1003  7z x a\n",
+        "sh",
+        [("make one", None), ("cat <<E\na\nE", None), ("7z x a", None)],
+    ),
+    "history's output with times that name no day": (
+        b"     1\t21:17\tmake one\n    2  01/02/24 21:18:04 make two\n",
+        "sh",
+        [("make one", None), ("make two", None)],
     ),
     "bash backticks": (b"echo `date`\nmake\n", "bash", [("echo `date`", None), ("make", None)]),
     "bash in UTF-8 with 0x83": (
@@ -144,7 +178,86 @@ def test_content_outranks_the_name_and_the_name_breaks_a_tie():
     ],
 )
 def test_a_damaged_entry_is_saved_and_marked_and_costs_no_neighbour(data, saved):
-    assert list(parse_history(data)[1]) == [("one", T, False), (*saved, True), ("three", T, False)]
+    assert [entry[:3] for entry in parse_history(data)[1]] == [
+        ("one", T, False),
+        (*saved, True),
+        ("three", T, False),
+    ]
+
+
+def test_a_shell_s_own_name_for_a_file_outranks_a_slip_of_the_finger():
+    data = b"ls -l\\\nGet-Item {`\n$ make\n"
+    assert parsed(data, ".bash_history") == (
+        "bash",
+        [(line, None) for line in data.decode().splitlines()],
+    )
+
+
+def test_the_dates_in_history_s_output_are_local():
+    local = datetime.fromtimestamp(T)
+    assert parsed(f"   1  {local:%Y-%m-%d %H:%M:%S} make\n".encode()) == ("sh", [("make", T)])
+
+
+@pytest.mark.parametrize(
+    ("text", "what"),
+    [
+        ("Script started on 2025-01-01 10:00:00+00:00\nbash-5.2$ ls\n", "made by `script`"),
+        ("ann@deck:~$ make\ncc -o a a.c\n", "terminal log"),
+        ("Last login: Mon\n$ make\ncc -o a a.c\n$ ./a\n", "terminal log"),
+        ("\x1b[01;32mann@deck\x1b[00m:~$ make\ncc a.c\n", "terminal log"),
+        ("┌──(kali㉿kali)-[~]\n└─$ id\nuid=0\n└─$ pwd\n/\n", "terminal log"),
+        ("*" * 22 + "\nWindows PowerShell transcript start\n", "PowerShell transcript"),
+        ('{"version": 2, "width": 80}\n[0.1, "o", "$ "]\n', "asciinema"),
+        ('{"type": "user", "message": "hi"}\n', "vault conversations index"),
+        ("2025-01-01 10:00:00\tmake\t1s\n2025-01-01 10:00:09\tls\t0s\n", "log with a date"),
+        ("\n  Id CommandLine\n  -- -----------\n   1 ls\n", "Get-History"),
+        ('{"locs": [1], "data": {"cmds": [{"inp"', "xonsh"),
+    ],
+)
+def test_what_is_no_history_is_refused_by_name(text, what):
+    with pytest.raises(BadInput, match=what):
+        parsed(text.encode(), "session.txt")
+
+
+@pytest.mark.parametrize(
+    ("name", "shell", "runs"),
+    [
+        ("tcsh.history", "tcsh", [('echo "日本 a"', None), ("echo a b", None)]),
+        ("nushell.txt", "nushell", [('echo "日本 a"', None), ("if true {\necho b }", None)]),
+        ("nushell.sql", "nushell", [('echo "日本 a"', 0), ("^false", 1)]),
+        ("xonsh.json", "xonsh", [('echo "日本 a"', 0), ("false", 1)]),
+        ("xonsh.sql", "xonsh", [('echo "日本 a"', 0), ("false", 1)]),
+        ("atuin.sql", "atuin", [("make tset", 2), ("make test", 0)]),
+    ],
+)
+def test_what_the_real_programs_wrote_reads_back(name, shell, runs, tmp_path):
+    found = read_history(written(name, tmp_path))
+    assert found.bookmark.format == shell
+    assert [(one.command, one.circumstances.exit_status) for one in found.entries[:2]] == runs
+    assert {one.circumstances.cwd for one in found.entries[:2]} == {
+        None if runs[0][1] is None else "/home/ann/proj"
+    }
+    assert all(one.time for one in found.entries) == (name != "nushell.txt")
+
+
+def test_atuin_s_rows_say_who_ran_them_and_what_is_unknown(tmp_path):
+    entries = read_history(written("atuin.sql", tmp_path)).entries
+    assert {one.command: one.circumstances[:5] for one in entries[1:5]} == {
+        "make test": ("/home/ann/proj", 0, 1500, "deck", None),
+        "cargo check": ("/home/ann/proj", 0, 28, "deck", "claude-code"),
+        "ssh far": ("/home/ann/proj", None, None, "deck", None),
+        "git log": (None, None, None, "deck", None),
+    }
+
+
+def written(name, folder):
+    """A file that the program wrote, with its user and host renamed. A database is kept as SQL."""
+    file = REPOSITORY / "tests" / "fixtures" / "history" / name
+    if file.suffix != ".sql":
+        return file
+    with closing(sqlite3.connect(folder / "history")) as db:
+        db.executescript(file.read_text(encoding="utf-8"))
+    return folder / "history"
 
 
 def test_a_compressed_file_is_refused_by_its_cause():
@@ -155,7 +268,7 @@ def test_a_compressed_file_is_refused_by_its_cause():
 
 def test_a_file_past_the_limit_is_refused(tmp_path):
     with (tmp_path / "huge").open("wb") as file:
-        file.truncate(formats.MAX_FILE_BYTES + 1)
+        file.truncate(reading.MAX_FILE_BYTES + 1)
     with pytest.raises(BadInput, match="larger than"):
         read_history(tmp_path / "huge")
 
@@ -165,12 +278,12 @@ def test_atuin_is_read_with_the_rows_still_in_its_log_and_without_the_deleted(tm
         db.execute("PRAGMA journal_mode = WAL")
         db.execute("CREATE TABLE history (id, timestamp, command)")
         db.execute("INSERT INTO history VALUES ('a', ?, 'echo a\necho b')", (T * 10**9 + 5,))
-        assert list(read_history(tmp_path / "any")[1]) == [("echo a\necho b", T, False)]
+        assert read_history(tmp_path / "any").entries == [Entry("echo a\necho b", T, False)]
         db.executescript("ALTER TABLE history ADD deleted_at; UPDATE history SET deleted_at = 1")
-        assert list(read_history(tmp_path / "any")[1]) == []
+        assert read_history(tmp_path / "any").entries == []
         db.execute("DROP TABLE history")
         with pytest.raises(BadInput, match="not atuin's"):
-            list(read_history(tmp_path / "any")[1])
+            read_history(tmp_path / "any")
 
 
 TYPED = [
@@ -209,7 +322,7 @@ def test_what_an_installed_shell_writes_reads_back(writer, tmp_path):
         stdin=subprocess.DEVNULL,
         start_new_session=True,
     )
-    assert [entry.command for entry in read_history(tmp_path / "out")[1]] == TYPED
+    assert [entry.command for entry in read_history(tmp_path / "out").entries] == TYPED
 
 
 PIECES = [
@@ -228,6 +341,6 @@ PIECES += [bytes([byte]) for byte in b"\n\n\r\0\\`\x83\xe6 "]
 @given(st.lists(st.sampled_from(PIECES) | st.binary(max_size=3), max_size=30).map(b"".join))
 def test_any_bytes_give_clean_entries_or_a_refusal(data):
     with suppress(BadInput):
-        for command, time, _ in parse_history(data)[1]:
+        for command, time, *_ in parse_history(data)[1]:
             assert command == command.strip() and b"\0" not in command.encode()
             assert time is None or 0 < time < 2**32

@@ -1,19 +1,27 @@
+import json
 import shutil
 import sqlite3
+from collections import defaultdict
 from contextlib import closing
 
+import pyarrow.parquet
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fieldvault.core.errors import BadInput, NewerFormat
+from fieldvault.core.histfile import reading
+from fieldvault.core.histfile.bookmark import already_read, checksums_of
+from fieldvault.core.histfile.entry import Entry
+from fieldvault.pipeline.load import history as loading
 from fieldvault.pipeline.sources import history
-from fieldvault.pipeline.sources.history import importing
-from fieldvault.pipeline.sources.history.checksums import already_read, checksums_of
-from fieldvault.pipeline.sources.history.formats.entry import Entry
+from fieldvault.pipeline.sources.history import importing, kept
+from fieldvault.pipeline.sources.history.forgetting import forget_history
 from fieldvault.pipeline.sources.history.indexing import index_history
+from fieldvault.serve.history import rules
+from fieldvault.serve.history.rules import Rules
 from fieldvault.serve.tools.history import history_stats
-from tests.pipeline.history.helpers import EPOCH, Shell, decoded, lines, zsh
+from tests.pipeline.history.helpers import EPOCH, Atuin, Shell, decoded, lines, stored_runs, zsh
 from tests.support import Workspace
 
 SECRET = "kelp" + "9042" + "forest"
@@ -80,16 +88,24 @@ def test_undated_runs_are_counted_once_while_the_file_slides(shell):
     assert shell.counts() == dict.fromkeys(FILLER, 1) | {"make test": 3, "make docs": 1}
 
 
-def test_a_build_redacts_only_the_lines_that_were_appended(shell, monkeypatch):
-    shell.index(lines(*FILLER))
-    looked_at = []
-    redact = importing._redact
-    monkeypatch.setattr(
-        importing, "_redact", lambda times, *rest: looked_at.extend(times) or redact(times, *rest)
-    )
-    shell.append(lines(FILLER[0], "make docs"))
+@pytest.mark.parametrize("write", [lines, lambda *typed: zsh(*((0, text) for text in typed))])
+def test_a_build_reads_redacts_and_loads_only_what_was_appended(shell, monkeypatch, write):
+    shell.index(write(*FILLER))
+    seen = defaultdict(list)
+
+    def spy(owner, name, shown):
+        real = getattr(owner, name)
+        monkeypatch.setattr(
+            owner, name, lambda *a, **k: seen[name].extend(shown(*a)) or real(*a, **k)
+        )
+
+    spy(reading, "parse_history", lambda data: [data.decode()])
+    spy(Rules, "redacted", lambda _, path, texts: texts)
+    spy(loading, "load", lambda db, _, file: pyarrow.parquet.read_table(file)["text"].to_pylist())
+    new = [FILLER[0], "make docs"]
+    shell.append(write(*new))
     shell.build()
-    assert looked_at == [FILLER[0], "make docs"]
+    assert seen == {"parse_history": [write(*new)], "redacted": new, "load": new}
     assert shell.counts() == dict.fromkeys(FILLER, 1) | {FILLER[0]: 2, "make docs": 1}
 
 
@@ -101,6 +117,34 @@ def test_an_unchanged_build_opens_no_history_file(shell, monkeypatch):
     assert history.is_stale(shell.workspace.settings.store)
 
 
+def test_kept_history_that_is_lost_comes_back_whole_from_the_snapshot(shell, workspace):
+    atuin = Atuin(workspace)
+    atuin.run(0, "make", exit=2)
+    atuin.index()
+    shell.index(zsh((1, "make"), (5, f"unlock {SECRET}")) + lines(*FILLER))
+    forget_history(workspace.settings, pattern="unlock", confirm=True)
+    before, revision = stored_runs(workspace), workspace.vault.snapshot().revision
+    (workspace.store / "kept" / "history.db").unlink()
+    assert shell.build(rebuild=True).manifest["revision"] == revision
+    assert stored_runs(workspace) == before
+    shell.write(shell.file.read_text().replace(lines(FILLER[0]), "") + lines(FILLER[1]))
+    shell.build()
+    assert shell.counts() == dict.fromkeys(["make", *FILLER], 1) | {FILLER[1]: 2}
+
+
+def test_an_upgrade_masks_kept_text_and_counts_no_run_twice(shell, workspace, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setattr(rules, "rules_digest", lambda _: "of an earlier release")
+        earlier.setattr(Rules, "redacted", lambda _, path, texts: [*texts])
+        shell.write(lines(f"mysql -p{SECRET} shop"))
+        with kept.opened(workspace.settings) as held:
+            importing.import_file(held, shell.file)
+    assert SECRET in decoded(workspace.store)
+    shell.index()
+    assert shell.counts() == {"mysql -p{REDACTED} shop": 1}
+    assert SECRET not in decoded(workspace.store)
+
+
 def test_step_by_step_and_all_at_once_give_one_revision_anywhere(shell, tmp_path_factory):
     shell.index(zsh(*enumerate(FILLER[:30])))
     shell.write(zsh(*enumerate(FILLER + FILLER[:3])))
@@ -108,6 +152,7 @@ def test_step_by_step_and_all_at_once_give_one_revision_anywhere(shell, tmp_path
     other = Shell(Workspace(tmp_path_factory.mktemp("other")))
     other.index(shell.file.read_text())
     assert other.workspace.vault.snapshot().revision == stepwise.manifest["revision"]
+    assert stored_runs(other.workspace) == stored_runs(shell.workspace)
     assert list(other.records("make").values()) == list(shell.records("make").values())
 
 
@@ -140,16 +185,34 @@ def test_with_no_path_the_files_of_every_shell_are_found(shell, home):
         ".bash_history": "make bash\n",
         ".local/share/fish/work_history": "- cmd: make fish\n  when: 1700000000\n",
         ".local/share/powershell/PSReadLine/ConsoleHost_history.txt": "make powershell\r\n",
+        ".history": "#+1700000000\nmake tcsh\n",
+        ".config/nushell/history.txt": "make nushell\n",
     }
     with pytest.raises(BadInput, match="No history file"):
         index_history(shell.workspace.settings, None)
     for path, text in files.items():
         (home / path).parent.mkdir(parents=True, exist_ok=True)
         (home / path).write_text(text)
-    assert index_history(shell.workspace.settings, None)["commands_added"] == 4
+    assert index_history(shell.workspace.settings, None)["commands_added"] == 6
     assert all(text == f"make {record['shell']}" for text, record in shell.records().items())
     by_file = history_stats(shell.workspace.vault)["by_source_file"]
     assert by_file == {str(home / path): 1 for path in files}
+
+
+def test_the_sessions_of_xonsh_are_one_history_that_builds_follow(shell, home):
+    folder = home / ".local/share/xonsh/history_json"
+    folder.mkdir(parents=True)
+
+    def session(name, second):
+        run = {"inp": "make\n", "rtn": 0, "ts": [EPOCH + second + 0.5, EPOCH + second + 1]}
+        (folder / f"xonsh-{name}.json").write_text(json.dumps({"data": {"cmds": [run]}}))
+
+    session("b", 0)
+    index_history(shell.workspace.settings, None)
+    session("a", 60)
+    (folder / "xonsh-c.json").write_text('{"locs": [')
+    shell.build()
+    assert shell.counts() == {"make": 2}
 
 
 def test_two_files_of_one_name_stay_apart(shell):
@@ -199,7 +262,7 @@ def test_kept_history_of_a_later_release_is_refused_untouched(shell):
     shell.index(lines("make"))
     kept = shell.workspace.store / "kept" / "history.db"
     with closing(sqlite3.connect(kept)) as db:
-        db.execute("PRAGMA user_version = 2")
+        db.execute("PRAGMA user_version = 3")
     before = kept.read_bytes()
     for action in (shell.index, shell.build, shell.clear):
         with pytest.raises(NewerFormat):

@@ -1,6 +1,7 @@
 """Each kind of result as text, in Command Vault's layout with a `Path:` line added."""
 
 from fieldvault.cli.search.screen import NOTHING_FOUND, Screen
+from fieldvault.serve.history.runs import described
 from fieldvault.serve.search.paging import Record
 
 _PURPOSE_CHARS = 100
@@ -94,9 +95,20 @@ def context(screen: Screen, page: Record) -> None:
         screen.place(source["path"], source["line_start"])
     screen.field("Source status", page["source_status"])
     screen.field("Offset", page["offset"])
+    screen.field("Run", described(page["run"]) if "run" in page else None)
+    _runs(screen, "Before", page.get("before"))
     screen.line(f"\n{page['content']}")
+    _runs(screen, "After", page.get("after"))
     if page["truncated"]:
         screen.field("\nNext offset", f"{page['next_offset']} (pass it as --offset to read on)")
+
+
+def _runs(screen: Screen, heading: str, runs: list[Record] | None) -> None:
+    if runs:
+        screen.line(f"\n{heading}:")
+    for run in runs or ():
+        command, facts = run["command"].replace("\n", " ↵ "), described(run)
+        screen.line(f"  {command}  # {facts}" if facts else f"  {command}")
 
 
 def related(screen: Screen, groups: list[Record]) -> None:

@@ -16,8 +16,11 @@ _SHELLS = click.Choice(("zsh", "bash", "fish"))
 @click.option(
     "--key", default="ctrl-g", show_default=True, help="ctrl-LETTER, alt-LETTER, or none."
 )
+@click.option("--no-history", is_flag=True, help="Do not make the shell save each command at once.")
 @click.option("--complete", "line", hidden=True)
-def shell_init_command(session: Session, shell: str, key: str, line: str | None) -> None:
+def shell_init_command(
+    session: Session, shell: str, key: str, no_history: bool, line: str | None
+) -> None:
     """Print the script that gives a shell the picker's key and completion.
 
     \b
@@ -29,7 +32,8 @@ def shell_init_command(session: Session, shell: str, key: str, line: str | None)
     if line is None:
         from fieldvault.serve.picker.script import init_script
 
-        click.echo(init_script(shell, key, session.location, root.info_name), nl=False)
+        script = init_script(shell, key, session.location, root.info_name, not no_history)
+        click.echo(script, nl=False)
     else:
         from click.shell_completion import ShellComplete, split_arg_string
 
@@ -48,10 +52,13 @@ def shell_init_command(session: Session, shell: str, key: str, line: str | None)
 def pick_command(session: Session, query: str, shell: str | None, previewed: str | None) -> None:
     """Choose a command in fzf, fill in its blanks, and print it."""
     if previewed is not None:
+        from fieldvault.serve.history.fresh import with_fresh_history
         from fieldvault.serve.picker import listing
 
         if previewed:
-            click.echo(listing.preview(session.vault.snapshot(), previewed), color=True)
+            is_history = previewed.startswith("history:")
+            snapshot = with_fresh_history(session.vault) if is_history else session.vault.snapshot()
+            click.echo(listing.preview(snapshot, previewed), color=True)
         elif query.strip():
             click.echo(listing.preview_of_question(session.vault, query), color=True)
         return

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterator
 
-from fieldvault.pipeline.sources.history.formats.entry import Entry, entry
+from fieldvault.core.histfile.entry import Entry, entry
 
 _RECORD = re.compile(rb"^- cmd:(.*)((?:\n(?!- cmd:).*)*+)", re.MULTILINE)
 _DATE = re.compile(rb"^ +(added_when|when): *(\S*)", re.MULTILINE)
 _ESCAPE = re.compile(rb"\\([\\n])")
 
 MARK = re.compile(rb"^(?:- cmd:| +(?:added_when|when|paths):|    - )", re.MULTILINE)
+UNFINISHED = re.compile(rb"- cmd:.*")
+RESTATES = b" added_when:"  # such a record repeats a run that an earlier one may hold
 
 
 def parse(data: bytes) -> Iterator[Entry]:

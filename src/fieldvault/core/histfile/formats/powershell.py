@@ -4,10 +4,14 @@ import re
 from collections.abc import Iterator
 from io import BytesIO
 
-from fieldvault.pipeline.sources.history.formats.entry import Entry, entry
+from fieldvault.core.histfile.entry import Entry, entry
 
-# A backtick with no partner, a cmdlet, or a Windows path.
-HINT = re.compile(rb"^[^`\n]*`$|^[A-Z][a-z]+-[A-Z]\w+|(?:^| )(?:[A-Z]:|\.\.?)\\", re.MULTILINE)
+# A line continued where PowerShell would continue it, a cmdlet, an assignment or a Windows path.
+HINT = re.compile(
+    rb"^[^`\n]*[{(|,`] ?`$|^[A-Z][a-z]+-[A-Z]\w+|^\$[\w:]+ = |(?:^| )(?:[A-Z]:|\.\.?)\\",
+    re.MULTILINE,
+)
+UNFINISHED = re.compile(rb".*`", re.DOTALL)
 
 
 def parse(data: bytes) -> Iterator[Entry]:

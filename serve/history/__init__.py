@@ -1,0 +1,1 @@
+"""Shell history for readers: its runs, and what was typed since the last build."""
