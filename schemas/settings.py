@@ -23,6 +23,7 @@ FIELDS = (
     Field("redaction.rules", "array", "Rules to add.", [], items="object"),
     Field("redaction.exceptions", "array", "Patterns for values that are never secrets.", []),
     Field("history.trivial", "array", "Commands to drop, in place of the built-in list."),
+    Field("conversations.exclude", "array", "Projects whose conversations are left out.", []),
     Field("gate.test_command", "array", "A program and its arguments, to test each candidate."),
     Field("gate.gold_set", "string", "Questions with known answers, to evaluate each candidate."),
     Field("snapshots.keep", "integer", "Snapshots to retain besides pinned ones.", 5, minimum=1),

@@ -2,14 +2,15 @@
 
 from struct import Struct
 
+from fieldvault.schemas.kinds.conversation import CONVERSATION
 from fieldvault.schemas.kinds.history import HISTORY
 from fieldvault.schemas.kinds.kind import Kind
 from fieldvault.schemas.kinds.notes import COMMAND, PASSAGE, SCRIPT
 
-__all__ = ["COMMAND", "HISTORY", "KINDS", "PASSAGE", "SCRIPT", "Kind"]
+__all__ = ["COMMAND", "CONVERSATION", "HISTORY", "KINDS", "PASSAGE", "SCRIPT", "Kind"]
 
 # Add at the end: a stored vector names its kind by its place here.
-KINDS = {kind.name: kind for kind in (PASSAGE, COMMAND, SCRIPT, HISTORY)}
+KINDS = {kind.name: kind for kind in (PASSAGE, COMMAND, SCRIPT, HISTORY, CONVERSATION)}
 
 OWNER = Struct("<iii")  # of a vector: its kind's place, its row, and its passage's row
 NO_CHUNK = -1

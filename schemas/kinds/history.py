@@ -6,6 +6,7 @@ from fieldvault.schemas.kinds.notes import CANONICAL_TOOL
 OUTCOMES = ("success", "failure")
 NEWEST_FIRST = "t.last_seen DESC, t.position DESC, t.id"  # undated last, in the order typed
 _USES = f"instr(concat_ws(' ', '', t.tool, t.other_tools, ''), ' ' || {CANONICAL_TOOL} || ' ')"
+TOOL_FILTERS = {"tool": _USES, "tool_part": f"instr(t.tool, ?) OR {_USES}"}
 
 
 def run_filters(r: str) -> dict[str, str]:
@@ -34,8 +35,7 @@ HISTORY = Kind(
     filters={
         "after": "t.last_seen >= unixepoch(?)",
         "before": "t.first_seen <= unixepoch(?)",
-        "tool": _USES,
-        "tool_part": f"instr(t.tool, ?) OR {_USES}",
+        **TOOL_FILTERS,
     },
     in_notes=False,
     origin="t.source",

@@ -7,7 +7,7 @@ from fieldvault.core.errors import BadInput
 
 _UNKNOWN_REVISION = "legacy"
 _GRAMMAR = (
-    r"(?:([^/]{1,100})/)?(chunk|command|script|history|document):([0-9]{1,18})"
+    r"(?:([^/]{1,100})/)?(chunk|command|script|history|conversation|document):([0-9]{1,18})"
     rf"(?:@([0-9]{{1,18}})\.([0-9a-f]{{64}}|{_UNKNOWN_REVISION}))?"
     r"(?:\.([0-9]{1,10}))?"
 )

@@ -71,7 +71,7 @@ class Answer:
 
     def unmatched_words(self) -> tuple[list[str], str | None]:
         """The words that nothing searched holds, and the query with such typos put right."""
-        coverages = [c for search in self.searches for c in search.coverages.values()]
+        coverages = [c for search in self.searches for c in search.matchers.values()]
         if not coverages:
             return [], None
         unmatched = [w for w in coverages[0].unknown if all(w in c.unknown for c in coverages)]

@@ -4,9 +4,11 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from heapq import merge
 from typing import TYPE_CHECKING, NamedTuple
 
-from fieldvault.schemas.kinds import KINDS, PASSAGE, Kind
+from fieldvault.schemas.kinds import CONVERSATION, KINDS, PASSAGE, Kind
+from fieldvault.serve.conversations.ranking import Ranker
 from fieldvault.serve.search.explain import catalogue_of
 from fieldvault.serve.search.hybrid.coverage import Coverage
 from fieldvault.serve.search.hybrid.folding import command_shape
@@ -84,9 +86,11 @@ class Search:
         self.snapshot = snapshot
         self.scope = scope
         self.kinds = [kind for kind in scope.kinds if size_of(snapshot, kind)]
+        # A turn is judged with its whole conversation, and a row of any other kind alone.
+        self._alone = [kind for kind in self.kinds if kind is not CONVERSATION]
         self.coverages = {
             kind.name: Coverage(snapshot, kind, query, scope.where(snapshot, kind))
-            for kind in (self.kinds if keywords else ())
+            for kind in (self._alone if keywords else ())
         }
         self._context = self.coverages.get("passage")
         if keywords and not self._context and any(kind.in_notes for kind in self.kinds):
@@ -99,10 +103,17 @@ class Search:
             near.restrict(snapshot, scope)
             self._weight = LONE_WORD_WEIGHT if len(self._query.words) <= 1 else KEYWORD_WEIGHT
         self._floor = COSINE_FLOOR if keywords else -1
+        self.matchers: dict[str, Coverage | Ranker] = {**self.coverages}  # of the words, by kind
+        self._turns = None
+        if CONVERSATION in self.kinds and query.strip():
+            weights = (self._weight, PROSE_WEIGHTS[self._query.asks]) if keywords else (0, 1)
+            where = scope.where(snapshot, CONVERSATION)
+            self._turns = Ranker(snapshot, query, where, near, *weights)
+            self.matchers |= {CONVERSATION.name: self._turns} if keywords else {}
 
     def highlighter(self, kind: str) -> Highlighter:
-        if kind in self.coverages:
-            return self.coverages[kind].ranking.highlighter
+        if kind in self.matchers:
+            return self.matchers[kind].ranking.highlighter
         return self._plain_highlighter
 
     @cached_property
@@ -121,13 +132,20 @@ class Search:
     def hits(self) -> Iterator[Hit]:
         """A passage that says no more than a command in it gives its place to that command."""
         pool: Pool = {}  # not an attribute: a cycle would keep a replaced snapshot's vectors alive
-        for hit in self._ranked(pool):
+        for hit in merge(self._ranked(pool), self._in_conversations(), key=order):
             code = self._code_repeated_by(hit, pool) if hit.kind == "passage" else None
             yield code._replace(score=hit.score) if code else hit
 
+    def _in_conversations(self) -> Iterator[Hit]:
+        name, select = CONVERSATION.name, "SELECT id, text_key FROM turns WHERE row = ?"
+        for score, row, share, cosine in self._turns.rows() if self._turns else ():
+            id_, key = self.snapshot.db.execute(select, (row,)).get
+            yield Hit(score * CONVERSATION.weight, id_, name, row, 0, key, cosine, share, self)
+
     def _ranked(self, pool: Pool) -> Iterator[Hit]:
         """Reads each ranking only until nothing unread is likely to beat what comes next."""
-        batches = self.near.nearest(_FIRST_DEPTH, self._floor) if self.near else iter(())
+        names = [kind.name for kind in self._alone]
+        batches = self.near.nearest(_FIRST_DEPTH, self._floor, names) if self.near else iter(())
         returned: set[tuple[str, int]] = set()
         depth = _FIRST_DEPTH
         while True:
@@ -135,7 +153,7 @@ class Search:
             ceilings = [neighbours[-1].cosine] if len(neighbours) >= depth else []
             if self._context and "passage" not in self.coverages:
                 self._context.fetch(depth)
-            for kind in self.kinds:
+            for kind in self._alone:
                 rows = [neighbour.row for neighbour in neighbours if neighbour.kind == kind.name]
                 if coverage := self.coverages.get(kind.name):
                     rows += coverage.fetch(depth)

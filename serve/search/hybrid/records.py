@@ -18,10 +18,10 @@ from fieldvault.serve.snapshot.references import reference
 def record(hit: Hit, searches: Sequence[Search]) -> Record:
     snapshot, vault, kind = hit.search.snapshot, hit.search.vault, KINDS[hit.kind]
     text, shown = read_row(snapshot, kind, hit.row)
-    if kind.reads_as != "command":
+    if "command" not in (kind.reads_as, shown.get("role")):
         text, lines_before = _excerpt(hit, text)
         text = text or shown.get("section") or ""
-        if shown.get("line"):
+        if kind.in_notes:  # a turn is one line of its transcript
             shown["line"] += lines_before
     note = snapshot.db.execute("SELECT id, sha256 FROM documents WHERE row = ?", (hit.document,))
     document_id, sha256 = note.get or (None, None)
@@ -50,7 +50,7 @@ def _excerpt(hit: Hit, text: str) -> Excerpt:
     if kind.reads_as == "script":
         return highlighter.excerpt(text)
     passage = passage_of(search.snapshot, hit.row) if kind.in_notes else sentences(text.encode())
-    rarity = search.coverages[hit.kind].rarity if hit.kind in search.coverages else {}
+    rarity = search.matchers[hit.kind].rarity if hit.kind in search.matchers else {}
     cosines = search.near.windows(hit.kind, hit.row) if search.near else ()
     excerpt = snippet(passage, highlighter, rarity, cosines)
     if highlighter.spans(excerpt.text) or (hit.cosine or 0) > hit.share:

@@ -108,12 +108,12 @@ class Ranking:
         self.mode = "all_terms" if self.terms or self._parsed.literals else "filtered"
         self._repeats = "keep" if self.mode == "filtered" and repeats == "last" else repeats
         if not any_terms:
-            self._candidates = self._fetch(self._every_term)
+            self._candidates = Candidates(self._scored(self._every_term))
         if any_terms or self._needs_broadening():
             self.mode = "any_terms" if self.terms else self.mode
             parts = (phrase(part) for term in self.terms for part in term.parts)
             expressions = dict.fromkeys([*(term.expression for term in self.terms), *parts])
-            self._candidates = self._fetch(" OR ".join(expressions))
+            self._candidates = Candidates(self._scored(" OR ".join(expressions)))
 
     def matches(self, start: int = 0) -> Iterator[Match]:
         first_pass, first_place = divmod(start, _PASS)
@@ -194,7 +194,7 @@ class Ranking:
     def _is_unheard_of(self, term: Term) -> bool:
         return not term.is_known and not count_rows(self.snapshot, self._index, term.expression, 1)
 
-    def _fetch(self, expression: str) -> Candidates:
+    def _scored(self, expression: str) -> Iterator[Candidate]:
         kind = self._kind
         where = all_of(self._where, *map(self._has_tokens, self._demanded))
         score, order = "0.0", kind.order
@@ -207,7 +207,7 @@ class Ranking:
         else:
             rows, values = f"FROM {kind.table} t WHERE {where.sql}", where.values
         sql = f"SELECT {score}, t.id, t.row, t.text_key {rows} ORDER BY {order}"
-        return Candidates(self.snapshot.db.execute(sql, values))
+        yield from self.snapshot.db.execute(sql, values)
 
     def _matching(self, where: Where) -> str:
         # CROSS JOIN makes the index drive the loop; probing it for each row would be far slower.

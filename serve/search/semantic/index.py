@@ -129,9 +129,12 @@ class Similarities:
         found: NDArray[np.intp] = places[keys[places] == wanted]
         return found
 
-    def nearest(self, count: int, floor: float = -1) -> Iterator[list[Neighbour]]:
+    def nearest(
+        self, count: int, floor: float = -1, kinds: Sequence[str] = _NAMES
+    ) -> Iterator[list[Neighbour]]:
         """Yield the nearest first, in batches that double. A tie is never split between two."""
-        index, left = self._index, self._cosines.copy()
+        index = self._index
+        left = np.where(np.isin(_NAMES, kinds)[index.kinds], self._cosines, np.float32(_EXCLUDED))
         while len(left):
             place = max(len(left) - count, 0)
             chosen = np.flatnonzero(left >= max(np.partition(left, place)[place], floor))

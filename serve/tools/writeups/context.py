@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from fieldvault.core.errors import NotFound
 from fieldvault.core.text import decode
+from fieldvault.serve.conversations.context import conversation_context
 from fieldvault.serve.history.fresh import with_fresh_history
 from fieldvault.serve.history.runs import context_of
 from fieldvault.serve.search.paging import Record
@@ -49,8 +50,11 @@ def read_context(vault: Vault, reference: str, offset: int, max_chars: int) -> R
         source = {"filename": file, "section": "Indexed shell history"}
         page = _page(reference, source, text, offset, max_chars, "indexed")
         return page | context_of(snapshot, row, named)
-
     snapshot = vault.snapshot()
+    if named.kind == "conversation":
+        about, text, runs = conversation_context(snapshot, named)
+        return _page(reference, about, text, offset, max_chars, "indexed") | runs
+
     document, passage = _locate(snapshot, named)
     whole = snapshot.text(document.row)
     before = whole[: passage.start].decode(errors="replace")

@@ -19,6 +19,7 @@ _COMMANDS = {
     "store.index": "index watch enrich maintain migrate",
     "store.sources": "sources",
     "store.history": "history",
+    "store.conversations": "conversations",
     "store.snapshot": "snapshot",
     "store.evaluate": "eval",
     "store.federation": "federation",
@@ -31,7 +32,7 @@ _COMMANDS = {
 }
 _SECTIONS = {
     "Search": "find show open pick list web",
-    "Index": "index sources history snapshot status",
+    "Index": "index sources history conversations snapshot status",
     "Write": "notes",
     "Secrets": "secret",
     "Set up": "setup mcp doctor",
@@ -47,7 +48,7 @@ _SECTIONS = {
 @click.version_option(__version__, "-V", "--version", prog_name="fieldvault")
 @pass_session
 def vault_command(session: Session, /, **location: str | None) -> None:
-    """One local memory for you and your assistant: notes, commands and shell history."""
+    """One local memory for you and your assistant: notes, shell history and conversations."""
     session.location = location
 
 

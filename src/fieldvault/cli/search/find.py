@@ -24,7 +24,7 @@ from fieldvault.serve.tools.toolsets import call
 @words_argument("query", required=True)
 @options_of(FIND, "query", mode="-m", kinds="-k", tags="-g", limit="-n")
 def find_command(session: Session, /, **arguments: Any) -> None:
-    """Answer a question from your notes and history.
+    """Answer a question from your notes, history and conversations.
 
     At a terminal the hits are numbered, for `vault show 1` and `vault open 1`.
     """
@@ -56,7 +56,9 @@ def _in_full(screen: Screen, page: Record) -> None:
             screen.line(TOO_LARGE)
         else:
             screen.text(hit["snippet"], indent="    ")
+            screen.field("Output of", hit["command"] if hit.get("role") == "output" else None)
             screen.field("Purpose", hit["purpose"])
+            screen.field("Run next", hit.get("next_command"))
             screen.field("History" if hit["kind"] == "history" else "Path", place_of(screen, hit))
             headings = dict.fromkeys(filter(None, (hit["title"], hit["section"])))
             screen.field("Section", " > ".join(headings))

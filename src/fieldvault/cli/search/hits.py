@@ -30,7 +30,7 @@ def numbered(screen: Screen, hits: list[Record], window: Window, size: terminal_
     for number, hit in enumerate(hits, 1):
         if hit["kind"] == "reference":
             lines = [TOO_LARGE]
-        elif KINDS[hit["kind"]].reads_as == "command":
+        elif "command" in (KINDS[hit["kind"]].reads_as, hit.get("role")):
             lines = [*_command(screen, hit, width, text_rows), _origin(screen, hit, width)]
         else:
             lines = [*_prose(screen, hit, window, width, text_rows), _origin(screen, hit, width)]

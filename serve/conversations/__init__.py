@@ -1,0 +1,1 @@
+"""The assistants' conversations in a snapshot: ranking them, and reading one."""
