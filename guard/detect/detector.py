@@ -27,17 +27,25 @@ _SHORT_CHARACTERS = 200  # sooner read again than cut down to what surrounds its
 
 
 class Detector:
-    """The built-in rules, with a user's own `rules` and `exceptions`."""
+    """The built-in rules, with a user's own `rules` and `exceptions`.
+
+    A `strict` one also finds any long random string that stands beside a name.
+    """
 
     def __init__(
-        self, rules: Sequence[Mapping[str, Any]] = (), exceptions: Sequence[str] = ()
+        self,
+        rules: Sequence[Mapping[str, Any]] = (),
+        exceptions: Sequence[str] = (),
+        *,
+        strict: bool = False,
     ) -> None:
         # Imported here so that `rules_digest` costs an unchanged build next to nothing.
-        from fieldvault.guard.detect.patterns import CustomRule, Exceptions
+        from fieldvault.guard.detect.readers.patterns import CustomRule, Exceptions
         from fieldvault.guard.detect.ruleset import RuleSet, built_in_rules
 
         self._rules = RuleSet(built_in_rules())
         self._custom = [CustomRule(rule, number) for number, rule in enumerate(rules, 1)]
+        self._strict = strict
         self._exceptions = Exceptions(exceptions)
 
     def find(self, text: str) -> list[Finding]:
@@ -47,7 +55,11 @@ class Detector:
     def _scan(self, text: str) -> tuple[list[Finding], bool]:
         """The secrets, and whether their masks could change how distant lines read."""
         custom = [found for rule in self._custom for found in rule.candidates(text)]
-        built_in, reaches_far = self._rules.candidates(Haystack(text))
+        built_in, reaches_far = self._rules.candidates(haystack := Haystack(text))
+        if self._strict:
+            from fieldvault.guard.detect.strict import random_strings
+
+            built_in += random_strings(haystack)
         findings = merged(
             found
             for found in (*custom, *built_in)
@@ -84,25 +96,26 @@ class Detector:
 
     def redact_each(self, texts: Sequence[str]) -> list[str]:
         """`redact` for many short texts, of which only the suspect are looked at one by one."""
-        if self._custom:
+        if self._custom or self._strict:
             return [self.redact(text) for text in texts]
         ends = list(accumulate(len(text) + 1 for text in texts))
-        hits = self._rules.triggers.hits(Haystack("\n".join(texts)).lowered)
+        hits = self._rules.triggers.hits(Haystack("\n".join(texts)))
         result = list(texts)
         for index in {bisect_right(ends, start) for start, _, _ in hits}:
             result[index] = self.redact(texts[index])
         return result
 
 
-def detector_for(settings: Settings) -> Detector:
-    return _detector(_additions(settings))
+def detector_for(settings: Settings, *, strict: bool = False) -> Detector:
+    """The detector with the rules and exceptions of `settings`, made once in a process."""
+    return _detector(_additions(settings), strict)
 
 
 def rules_digest(settings: Settings) -> str:
     """A digest that changes whenever the same text might be redacted differently."""
     folder = Path(__file__).parent
     digest = hashlib.sha256(_additions(settings).encode())
-    for file in sorted([*folder.glob("*.py"), *folder.glob("rules/*.toml")]):
+    for file in sorted([*folder.rglob("*.py"), *folder.glob("rules/*.toml")]):
         digest.update(file.read_bytes())
     return digest.hexdigest()
 
@@ -113,5 +126,5 @@ def _additions(settings: Settings) -> str:
 
 
 @cache
-def _detector(additions: str) -> Detector:
-    return Detector(*json.loads(additions))
+def _detector(additions: str, strict: bool) -> Detector:
+    return Detector(*json.loads(additions), strict=strict)

@@ -1,30 +1,61 @@
-"""A text prepared for scanning."""
+"""A text prepared for scanning, and the patterns that scan it."""
 
 import re
 from collections.abc import Sequence
+from typing import Any, cast
 
 from fieldvault.guard.detect.findings import MASK_PATTERN, Span
 
 # What word processors and web pages make of spaces, quotes and dashes.
-_LOOKALIKES = {"\xa0": " ", "‘": "'", "’": "'", "“": '"', "”": '"', "–": "-", "：": ":"}
-_PART = 1 << 16
-_LOWER = bytes(range(256)).lower().replace(b"\t", b" ")
+_LOOKALIKES = {
+    "\xa0": " ",
+    "\u202f": " ",
+    "‘": "'",
+    "’": "'",
+    "“": '"',
+    "”": '"',
+    "–": "-",
+    "：": ":",
+}
 _MASK = re.compile(MASK_PATTERN.pattern.encode())
+_ASCII = bytes(range(128))
+_LOWER = bytes(range(256)).lower().replace(b"\t", b" ")
 
 # The secrets that a reader found, and the offset before which its triggers need no second look.
 Reading = tuple[Sequence[Span], int]
 
 
+class _LazyPattern:
+    def __init__(self, pattern: str) -> None:
+        self._pattern = pattern
+
+    def __getattr__(self, name: str) -> Any:
+        setattr(self, name, found := getattr(re.compile(self._pattern), name))
+        return found
+
+
+def regex(pattern: str) -> re.Pattern[str]:
+    """A pattern that is compiled on its first use. An edit or a hook needs few of them, or none."""
+    return cast("re.Pattern[str]", _LazyPattern(pattern))
+
+
 class Haystack:
     """Three views of one text, in which an offset means the same character.
 
-    RE2 is fast only on bytes. One byte for each character spares every conversion of offsets.
+    RE2 is fast only on bytes. One byte for each character spares every conversion of offsets, and
+    so `data` and `lowered` have a `?` for each character of `non_ascii`.
     """
 
-    __slots__ = ("data", "lowered", "text")
+    __slots__ = ("data", "lowered", "non_ascii", "text")
 
     def __init__(self, text: str) -> None:
-        self.text = text = _without_lookalikes(text)
+        self.non_ascii = ""
+        if not text.isascii():
+            self.non_ascii = text.encode(errors="ignore").translate(None, _ASCII).decode()
+            for odd, plain in _LOOKALIKES.items():
+                if odd in self.non_ascii:
+                    text = text.replace(odd, plain)
+        self.text = text
         self.data = _MASK.sub(_blank, text.encode("ascii", "replace"))
         self.lowered = self.data.translate(_LOWER)
 
@@ -40,20 +71,6 @@ class Haystack:
 
     def line_at(self, position: int) -> Span:
         return self.data.rfind(b"\n", 0, position) + 1, self.line_end(position)
-
-
-def _without_lookalikes(text: str) -> str:
-    """Make spaces, quotes and dashes plain, in parts, since each replacement makes a copy."""
-    if text.isascii():
-        return text
-    parts = []
-    for start in range(0, len(text), _PART):
-        part = text[start : start + _PART]
-        for odd, plain in _LOOKALIKES.items():
-            if odd in part:
-                part = part.replace(odd, plain)
-        parts.append(part)
-    return "".join(parts)
 
 
 def _blank(mask: re.Match[bytes]) -> bytes:

@@ -3,24 +3,29 @@
 A trigger is a regular expression over lower-cased text that begins with literal text, or with a
 choice of it. Aho-Corasick finds those beginnings and needs no warming up, which an automaton of
 whole triggers would in every process. The rest of a trigger is compiled when first needed.
+A trigger in another script is a plain word, and is looked for only in a text that has its letters.
 """
 
 import re
 import tomllib
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from heapq import merge
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
-from fieldvault.guard.detect.assignments import AssignmentReader
-from fieldvault.guard.detect.commands import CommandReader
 from fieldvault.guard.detect.findings import NEAR_LINES, Finding, Span
 from fieldvault.guard.detect.haystack import Haystack, Reading
-from fieldvault.guard.detect.key_blocks import KeyBlockReader
-from fieldvault.guard.detect.patterns import PatternReader
-from fieldvault.guard.detect.tables import ColumnReader
+from fieldvault.guard.detect.readers.assignments import AssignmentReader
+from fieldvault.guard.detect.readers.commands import CommandReader
+from fieldvault.guard.detect.readers.key_blocks import KeyBlockReader
+from fieldvault.guard.detect.readers.labels import LabelReader
+from fieldvault.guard.detect.readers.manifests import SecretManifestReader
+from fieldvault.guard.detect.readers.nearby import NearbyReader
+from fieldvault.guard.detect.readers.patterns import PatternReader
 
 # From the most to the least specific, since the first rule to find a value names it.
 _FILES = ("keys", "flags", "vendors", "formats", "commands", "names")
@@ -35,6 +40,7 @@ _CHOICE = re.compile(
     re.VERBOSE,
 )
 
+_Hit = tuple[int, int, list[int]]
 _Matcher = Callable[[bytes, int], re.Match[bytes] | None]
 
 
@@ -54,7 +60,9 @@ _READERS: dict[str, Callable[..., Reader]] = {
     "pattern": PatternReader,
     "command": CommandReader,
     "assignment": AssignmentReader,
-    "column": ColumnReader,
+    "label": LabelReader,
+    "nearby": NearbyReader,
+    "manifest": SecretManifestReader,
 }
 
 
@@ -71,8 +79,12 @@ def built_in_rules() -> tuple[Rule, ...]:
     rules = []
     for file in _FILES:
         source = (Path(__file__).parent / "rules" / f"{file}.toml").read_text(encoding="utf-8")
-        for kind, entries in tomllib.loads(source).items():
+        tables = tomllib.loads(source)
+        words = tables.pop("words", {})
+        for kind, entries in tables.items():
             for name, entry in entries.items():
+                if shared := entry.pop("words", None):
+                    entry["names"] += words[shared]
                 mask = entry.pop("mask", "{REDACTED}")
                 samples = entry.pop("catches"), entry.pop("leaves")
                 rules.append(Rule(name, mask, _READERS[kind](**entry), *samples))
@@ -91,7 +103,7 @@ class RuleSet:
         """What the rules find, in their order, and whether one read past NEAR_LINES."""
         found: list[tuple[int, Span]] = []
         read_to = [0] * len(self._rules)
-        for start, end, numbers in self.triggers.hits(haystack.lowered):
+        for start, end, numbers in self.triggers.hits(haystack):
             for number in numbers:
                 if start >= read_to[number]:
                     spans, read_to[number] = self._rules[number].reader.read(haystack, start, end)
@@ -115,18 +127,37 @@ def split(trigger: str) -> tuple[list[str], str]:
 
 
 class Triggers:
+    """Finds the triggers of all rules at once."""
+
     def __init__(self, triggers_by_rule: Sequence[Sequence[str]]) -> None:
         uses: dict[str, dict[str, list[int]]] = {}
+        self._non_ascii: dict[str, list[int]] = {}
         for number, triggers in enumerate(triggers_by_rule):
-            for literals, rest in map(split, triggers):
+            for trigger in triggers:
+                if not trigger.isascii():
+                    self._non_ascii.setdefault(trigger, []).append(number)
+                    continue
+                literals, rest = split(trigger)
                 for literal in literals:
                     uses.setdefault(literal, {}).setdefault(rest, []).append(number)
         self._uses = [tuple(rests.items()) for rests in uses.values()]
         self._overlap = max(map(len, uses))
         self._literals = BytesAhoCorasick(map(str.encode, uses), implementation=Implementation.DFA)
 
-    def hits(self, lowered: bytes) -> Iterator[tuple[int, int, list[int]]]:
+    def hits(self, haystack: Haystack) -> Iterator[_Hit]:
         """The start and end of each trigger in the text, with the numbers of its rules."""
+        residue = haystack.non_ascii.lower()
+        words = [word for word in self._non_ascii if word.replace(" ", "") in residue]
+        if not words:
+            return self._ascii_hits(haystack.lowered)
+        others = sorted(
+            (*found.span(), self._non_ascii[word])
+            for word in words
+            for found in re.finditer(f"(?i){word}", haystack.text)
+        )
+        return merge(self._ascii_hits(haystack.lowered), others, key=itemgetter(0))
+
+    def _ascii_hits(self, lowered: bytes) -> Iterator[_Hit]:
         uses = self._uses
         for window in range(0, len(lowered), WINDOW):
             offset = max(0, window - self._overlap)

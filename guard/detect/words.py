@@ -1,15 +1,15 @@
 """The words of a command that may stand anywhere: after a prompt, in prose, in a string."""
 
-import re
 from collections.abc import Iterator
 
 from fieldvault.guard.detect.findings import Span
+from fieldvault.guard.detect.haystack import regex
 
 MAX_COMMAND_LENGTH = 8192
 
 # A quote before a space or a bracket closes a string that holds the whole command.
-_WORD = re.compile(
-    r"""(?:[ \t]|[\\`^][ \t]*\r?\n(?:>[ ])?)++
+_WORD = regex(
+    r"""(?x)(?:[ \t]|[\\`^][ \t]*\r?\n(?:>[ ])?)++
         (?!\#[ ]|\d?>|<[ <])
         ((?: (?<![^\s=]) (?:'[^'\n]*+' | "(?:[^"\\\n]|\\.)*+")
            | \\"(?:[^"\\\n]|\\[^"])*+\\"
@@ -18,7 +18,6 @@ _WORD = re.compile(
            | \\[^\s"] | [;&|](?=[\w!@\#%*]++(?:[\r\n]|\Z|[ ]--?\w\b))(?<=[A-Z0-9!@\#].)
            | [^\s'"\\`;&|<>()]
         )++)""",
-    re.VERBOSE,
 )
 
 

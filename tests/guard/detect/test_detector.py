@@ -14,6 +14,7 @@ from tests.guard.detect.samples import fill
 from tests.guard.detect.shapes import ORDINARY, SECRETS
 
 DETECTOR = Detector()
+STRICT = Detector(strict=True)
 SAMPLES = [*SECRETS, *ORDINARY, *(sample for rule in built_in_rules() for sample in rule.catches)]
 TEXTS = [fill(sample)[0] for sample in SAMPLES]
 GLUE = ["\n", "\r\n", "\n" * 7, " ", " \\\n", "'", '"', "|", ":", "=", "@", "é", "{TOKEN}"]
@@ -103,9 +104,53 @@ def test_an_endless_command_is_read_once(monkeypatch):
             read.append(word)
             yield word
 
-    monkeypatch.setattr("fieldvault.guard.detect.commands.arguments", counted)
+    monkeypatch.setattr("fieldvault.guard.detect.readers.commands.arguments", counted)
     DETECTOR.find("mysql \\\n" * 5000)
     assert 4000 < len(read) < 6000
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        "PARTNER_API=«‹alnum 32›»",
+        "curl -H 'X-Partner: «‹alnum 32›»' host",
+        '{"partner": "«‹urlsafe 43›»", "retries": 3}',
+        "export BILLING='«‹hex 32›»'",
+        "acme.upstream = «‹base64 43›=»",
+        "./deploy --partner «‹alnum 40›» --yes",
+        "https://example.com/v1?partner=«‹alnum 32›»&page=2",
+    ],
+)
+def test_a_strict_detector_hides_any_random_string_beside_a_name(shape):
+    text, [secret] = fill(shape)
+    assert DETECTOR.redact(text) == text
+    assert STRICT.redact_each([text]) == [text.replace(secret, "{SECRET}")]
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        "BASE=‹hex 40›",
+        "left: ‹hex 64›",
+        "md5: ‹hex 32›",
+        'ETag: "‹hex 32›"',
+        '"integrity": "sha512-‹base64 86›=="',
+        "X-Request-Id: ‹alnum 32›",
+        '"userId": "‹alnum 28›"',
+        "tenant: ‹uuid›",
+        "last: msg_‹alnum 24›",
+        "PublicKey = ‹base64 43›=",
+        "deploy: AAAAC3NzaC1lZDI1NTE5‹base64 48›",
+        "ED25519 key fingerprint is SHA256:‹base64 43›.",
+        '"NextToken": "‹alnum 60›"',
+        "factory = AbstractSingletonProxyFactoryBean2",
+        "output: build/static/js/main.‹hex 20›.js",
+        "‹alnum 32›",
+    ],
+)
+def test_a_strict_detector_leaves_hashes_ids_and_public_keys(shape):
+    text, _ = fill(shape)
+    assert STRICT.redact(text) == text
 
 
 def test_the_settings_add_rules_and_exceptions(workspace):

@@ -3,7 +3,8 @@
 import re
 
 from fieldvault.guard.detect.findings import Span
-from fieldvault.guard.detect.haystack import Haystack, Reading
+from fieldvault.guard.detect.haystack import Haystack, Reading, regex
+from fieldvault.guard.detect.names import is_harmless
 from fieldvault.guard.detect.values import (
     TESTS,
     is_argument,
@@ -19,29 +20,33 @@ MAX_REREAD = 256  # how much of a refused value is searched for other names
 
 _NAME_END = (
     r"(?:[_.-]?(?:\d\d?|value|hash|b64|base64|hex|str|prod|dev|test|live|old|new|admin))?"
-    r"""(?= |[\\"'`*\]]{0,8}+ {0,80}+[:=])"""
+    r"""(?:\[\d{0,4}+\])?(?= |[\\"'`*\]]{0,8}+ {0,80}+[:=])"""
 )
 _NAME_CHARACTERS = b"abcdefghijklmnopqrstuvwxyz0123456789_.-"
 # A bare value ends at the next field of a query, a connection string or a web page.
-_ASSIGNMENT = re.compile(
-    r"""[\\"'`*\]]*+
-        (?P<sign> [ \t]*+ (?: :[ ]?(?:&?str|[Ss]tring)[ ]?= | := | => | =(?![=~]) | :(?!:|//) )
+_ASSIGNMENT = regex(
+    r"""(?x)[\\"'`*\]]*+
+        (?P<sign> [ \t]*+ (?: :[ ]?(?:&?str|[Ss]tring)[ ]?= | := | => | (?:::|(?<=[ ])<-)(?=[ ])
+                            | =(?![=~]) | :(?!:|//) )
                   (?:\*\*(?=[ ]))? [ \t]*+ )
+        (?: (?:!!\w++|&[a-z_]\w*+)[ ](?=\S) | (?P<tag>![A-Za-z_]++[ ](?=\S)) )?
         (?: [bru@$N]?(?P<quote>\\?["']|`{1,3}+|\*\*(?=\w))(?![,;)\]}]*+(?:\s|\Z))
               (?P<quoted>(?:(?!(?P=quote))(?:\\.|[^\\\n])|''(?=\w))*+)(?P=quote)
-          | (?P<bare>(?: [^\s"'`\\&;,<|] | \\[^nr"'\s] | <(?!/|br) | \|(?!\|)
-                       | [&;,](?![A-Za-z_][\w.\[\]-]{0,40}+=|(?<=&)(?:&|amp;)|User[ ]I) )++) )""",
-    re.VERBOSE,
+          | (?P<bare> <[\w -]{1,60}+> | \[[A-Za-z -]{1,60}+\](?!\w)
+              | (?: [^\s"'`\\&;,<|] | \\[^nr"'\s] | <(?!/|br) | \|(?!\|)
+                  | [&;,](?![A-Za-z_][\w.\[\]-]{0,40}+=|(?<=&)(?:&|amp;)|User[ ]I) )++ ) )"""
 )
-_OPTION = re.compile(r"\w --?\w+[ =]\S+ $")
-_LAST_ARGUMENT = re.compile(r"([A-Za-z_][A-Za-z_.]*+)[)\]}]++(?:[.:,;\[(]|\Z)")
-_LINE_ENDS = re.compile(r"[ \t]*+(?:[\r\n]|\Z|#[ ])")
-_SENTENCE = re.compile(
-    r"(?i)^[ ,+.)]|[ :.?(+=]$|\b(?:pass(?:word|phrase)s?|enter|must|please|invalid|the|is|not)\b"
+_OPTION = regex(r"\w --?\w+[ =]\S+ $")
+_LAST_ARGUMENT = regex(r"([A-Za-z_][A-Za-z_.]*+)[)\]}]++(?:[.:,;\[(]|\Z)")
+_LINE_ENDS = regex(r"[ \t]*+(?:[\r\n]|\Z|#[ ])")
+_SENTENCE = regex(
+    r"(?i)^[ ,+.)]|[ :.?(+=]$|^(?-i:[^\W\da-z][^\W\dA-Z]*+)(?: [^\W\d]++){1,2}$"
+    r"|\b(?:pass(?:word|phrase)s?|enter|must|please|invalid|the|is|not)\b"
 )
-_VOCABULARY = re.compile(
+_VOCABULARY = regex(
     r"(?i)str|string|bytes|text|int|bool|boolean|any|char|varchar|required|optional|hidden|set"
     r"|secretstr|enabled|disabled|correct|incorrect|invalid|wrong|failed|sorry|error|ok|found"
+    r"|requis|requerid[ao]|erforderlich|obligatoire|obligatori[ao]|obrigat.ri[ao]|verplicht"
     r"|input|prompt|ask|same|default|write|read|files|compat|secret"
     r"|(?-i:[a-z]+(?:Pass|Pwd|Secret|Token|Key)\w*|(?:pass|pwd|secret|token)[a-z]*[A-Z]\w*)"
 )
@@ -55,10 +60,10 @@ class AssignmentReader:
     def __init__(self, names: list[str], accept: str = "literal", unless: str = "") -> None:
         self._unless = unless
         self._accepts = TESTS[accept]
-        self.triggers = [name + _NAME_END for name in names]
+        self.triggers = [name + _NAME_END if name.isascii() else name for name in names]
 
     def read(self, haystack: Haystack, start: int, end: int) -> Reading:
-        text = haystack.text
+        text, name_end = haystack.text, end
         before = haystack.lowered[max(0, end - MAX_NAME_LENGTH) : end]
         name = text[end - len(before) + len(before.rstrip(_NAME_CHARACTERS)) : end]
         if assignment := _ASSIGNMENT.match(text, end, end + MAX_VALUE_LENGTH):
@@ -68,7 +73,7 @@ class AssignmentReader:
             span = _argument(text, name, end)
         if not span or not self._accepts(haystack.value(*span)):
             return (), end
-        if self._unless and re.search(self._unless, name):
+        if is_harmless(text, name_end) or (self._unless and re.search(self._unless, name)):
             return (), end
         return [span], span[1]
 
@@ -98,6 +103,8 @@ def _assigned(text: str, name: str, assignment: re.Match[str]) -> Span | None:
     sign = assignment["sign"]
     name_start = assignment.start() - len(name)
     lead = text[name_start - 1] if name_start else "\n"
+    if assignment["tag"]:
+        return None  # YAML's `!secret name` and `!Ref name` say where the value is
     if sign == "= ":
         return None  # `PASSWORD= command` assigns nothing
     if sign == ":" and lead == "/" and text[assignment.start()] == ":":
@@ -115,6 +122,8 @@ def _assigned(text: str, name: str, assignment: re.Match[str]) -> Span | None:
     if sign == ":" and lead == "{" and value.startswith(("-", "=", "?")):  # ${NAME:-default}
         start, value = start + 1, value[1:] if value[0] != "?" else ""
     end = start + len(value)
+    if name.lower() == "pass" and value.isdigit() and len(value) < 6:
+        return None  # a count of tests
     if is_password(value) or _is_plain_setting(name, sign, value, lead, text[end : end + 80]):
         return start, end
     return None
@@ -128,7 +137,7 @@ def _is_plain_setting(name: str, sign: str, value: str, lead: str, rest: str) ->
         return not rest.startswith((",", ")"))
     if _VOCABULARY.fullmatch(value) or not _LINE_ENDS.match(rest) or not value[-1].isalnum():
         return False
-    if sign.strip(" \t*") == ":":
+    if sign.strip(" \t*") in (":", "::"):
         return name.isupper() or not is_expression(value)
     return (sign == "=" or lead == "\n") and not is_expression(value)
 

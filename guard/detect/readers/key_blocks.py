@@ -3,21 +3,20 @@
 import re
 
 from fieldvault.guard.detect.findings import Span
-from fieldvault.guard.detect.haystack import Haystack, Reading
+from fieldvault.guard.detect.haystack import Haystack, Reading, regex
 
 MAX_BLOCK_LENGTH = 32_768
 
 _LABEL = r"(?:[A-Z0-9 ]{0,30}(?:PRIVATE|SECRET) KEY(?: BLOCK)?|OpenVPN Static key V1)"
-_ARMOUR = re.compile(rf"(?:-{{2,5}} ?|\b)(BEGIN|END) {_LABEL}(?: ?-{{1,5}})?")
-_ENCODED = re.compile(r"[A-Za-z0-9+/=]{16,}")
+_ARMOUR = regex(rf"(?:-{{2,5}} ?|\b)(BEGIN|END) {_LABEL}(?: ?-{{1,5}})?")
+_ENCODED = regex(r"[A-Za-z0-9+/=]{16,}")
 _BREAK = r"""(?:[\s>\#"',]|\\+[nr]|<br ?/?>|\+[ ]|\d{1,6}[\t→]|(?<=\n)-(?!-)){1,80}+"""
-_OPEN_BODY = re.compile(
-    rf"""(?:{_BREAK}(?:Proc-Type|DEK-Info|Version|Comment):[^\r\n\\]{{0,120}}+)*+
+_OPEN_BODY = regex(
+    rf"""(?x)(?:{_BREAK}(?:Proc-Type|DEK-Info|Version|Comment):[^\r\n\\]{{0,120}}+)*+
          (?:(?:{_BREAK})?[A-Za-z0-9+/=]{{20,}}+)++
          (?:(?:\r?\n[ \t]*|\\n)[A-Za-z0-9+/=]{{1,19}}+(?=[\r\n"'.]|\\n|\Z))?""",
-    re.VERBOSE,
 )
-_BODY_LINE = re.compile(r"[ \t>]*+([A-Za-z0-9+/=]++)\s*")
+_BODY_LINE = regex(r"[ \t>]*+([A-Za-z0-9+/=]++)\s*")
 
 
 class KeyBlockReader:

@@ -9,7 +9,7 @@ import re2
 from fieldvault.core.errors import BadInput
 from fieldvault.guard.detect.findings import MASKS, Finding, Span
 from fieldvault.guard.detect.haystack import Haystack, Reading
-from fieldvault.guard.detect.values import TESTS
+from fieldvault.guard.detect.values import TESTS, is_blanked
 from fieldvault.guard.detect.words import unquoted
 from fieldvault.schemas.fields import Field, check_all
 
@@ -18,6 +18,7 @@ _PIECES = {
     "<word>": r"""(?:'[^'\n]*'|"(?:[^"\\\n]|\\.)*"|[^\s'"`;|&<>()]+)""",
     # A token also starts after an escaped line break, a colour code or an encoded sign.
     "<edge>": r"(?:\b|\\[nrt]|\[[\d;]*m|%[23][0-9A-F])",
+    "<string>": r"""(?:'[^'\n]+'|"[^"\n]+")""",
     "<gap>": r"(?:[ \t]|\\\r?\n)+",
     "<operand>": r"""(?:'[^'\n]*'|"(?:[^"\\\n]|\\.)*"|[^\s'"`;|&<>()/-][^\s'"`;|&<>()]*)""",
 }
@@ -81,7 +82,8 @@ class PatternReader:
                 break  # that line has its own turn
             for span in _value_spans(match):
                 span = unquoted(haystack.text, *span)
-                if self._accepts(haystack.value(*span)):
+                value = haystack.value(*span)
+                if self._accepts(value) and not is_blanked(value):
                     secrets.append(span)
         if secrets and self._unless and compiled(self._unless).search(haystack.lowered, start, end):
             return (), end

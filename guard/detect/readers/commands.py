@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 
 from fieldvault.guard.detect.findings import Span
-from fieldvault.guard.detect.haystack import Haystack, Reading
+from fieldvault.guard.detect.haystack import Haystack, Reading, regex
 from fieldvault.guard.detect.values import TESTS
 from fieldvault.guard.detect.words import arguments, unquoted
 
 _CALL = r"""(?:\.(?:exe|py|pl|rb|sh|ps1))?["']?(?= )(?=.{0,200}?(?:%s|[\\`^]\s)|.{200})"""
 _WORD_BYTES = b"abcdefghijklmnopqrstuvwxyz0123456789_"
 # They begin as -p, -k or -u do, and are met where a tool's name is only an argument.
-_LONG_OPTION = re.compile(r"(?i)-(?:print[0f]?|prune|path|perm|pfx|port|pass|password|kfile)")
+_LONG_OPTION = regex(r"(?i)-(?:print[0f]?|prune|path|perm|pfx|port|pass|password|kfile)")
 
 
 class CommandReader:
