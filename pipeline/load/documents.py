@@ -8,6 +8,7 @@ import apsw
 
 from fieldvault.pipeline.parse.tables import Tables
 from fieldvault.pipeline.sources.inputs import Input
+from fieldvault.schemas.kinds.notes import NOTE_CONTEXT
 from fieldvault.schemas.links import link_name, link_names
 from fieldvault.schemas.parts import kinds_of
 from fieldvault.schemas.records import section_name
@@ -138,8 +139,12 @@ def _add_scripts(db: apsw.Connection, document: int, parsed: Parsed) -> None:
 
 def _index(db: apsw.Connection, document: int, command: str | None = None) -> None:
     """Add a document's stored rows to the full-text indexes, or with a command take them out."""
-    query = "SELECT zstd_decompress(compressed, 0) FROM texts WHERE document = ?"
-    values = {"document": document, "text": db.execute(query, (document,)).get}
+    text, note = db.execute(
+        f"SELECT zstd_decompress(compressed, 0), {NOTE_CONTEXT}"
+        " FROM documents d JOIN texts ON document = row WHERE row = ?",
+        (document,),
+    ).get
+    values = {"document": document, "text": text, "note": note}
     for kind in _KINDS:
         columns = ", ".join([kind.fts, "rowid", *(column.name for column in kind.columns)])
         rows = kind.index_rows(db, "t.document = :document", values)

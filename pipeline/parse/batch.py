@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from hashlib import sha256
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from fieldvault.guard.detect import Detector, detector_for
 from fieldvault.pipeline.dag.plan import Plan
 from fieldvault.pipeline.dag.recipe import table_files
 from fieldvault.pipeline.parse.formats import render
+from fieldvault.pipeline.parse.isolated import isolated
 from fieldvault.pipeline.parse.markdown import parse_document
 from fieldvault.pipeline.parse.parquet import write_batch
 from fieldvault.pipeline.parse.redaction import Redactor
@@ -19,8 +20,10 @@ from fieldvault.pipeline.parse.tables import Tables, load_tables
 from fieldvault.pipeline.sources.inputs import Input
 from fieldvault.pipeline.sources.kept_documents import kept_text
 from fieldvault.schemas.records import Document
+from fieldvault.schemas.settings import Settings
 from fieldvault.serve.snapshot import Snapshot
 
+_LARGE = 2_000_000  # bytes, which a parser may need a hundred times over
 _REPLACEMENT = "\ufffd"
 
 
@@ -41,22 +44,34 @@ def warm_up(plan: Plan) -> None:
 
 
 def parse_batch(plan: Plan, batch: str) -> None:
-    tables = tables_for(plan)
+    warm_up(plan)
     detector = detector_for(plan.settings)
     parsed, problems = [], []
     for item, content in _contents(plan, plan.batches[batch]):
         problem = {"identity": item.identity, "path": item.path}
         try:
-            text = content if isinstance(content, str) else render(item.path, content)
-            parsed.append((item, _document(item, text, tables, detector)))
+            read = partial(isolated, _read) if len(content) > _LARGE else _read
+            document, warning = read(item, content, plan.settings, plan.target.recipe)
         except Exception as error:  # one note must never cost the others
             reason = str(error) if isinstance(error, BadInput) else f"cannot be parsed: {error!r}"
             path, reason = detector.redact_each([item.path, reason])
             problems.append(problem | {"path": path, "reason": reason, "skipped": True})
         else:
-            if isinstance(content, bytes) and (warning := _decoding_warning(content, text)):
+            parsed.append((item, document))
+            if warning:
                 problems.append(problem | {"reason": warning, "skipped": False})
     write_batch(plan.parquet(batch), parsed, problems)
+
+
+def _read(
+    item: Input, content: str | bytes, settings: Settings, recipe: str
+) -> tuple[Document, str | None]:
+    """Return the redacted and parsed note, and a warning if part of its text was lost."""
+    text = content if isinstance(content, str) else render(item.path, content)
+    document = _document(
+        item, text, _tables(recipe, *table_files(settings)), detector_for(settings)
+    )
+    return document, _decoding_warning(content, text) if isinstance(content, bytes) else None
 
 
 def _contents(plan: Plan, inputs: list[Input]) -> Iterator[tuple[Input, str | bytes]]:

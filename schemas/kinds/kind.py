@@ -11,7 +11,7 @@ class Column(NamedTuple):
 
     name: str
     weight: float  # in BM25
-    sql: str  # its value; `:text` is the UTF-8 of the row's note
+    sql: str  # its value; `:text` is the UTF-8 of the row's note, and `:note` what it is about
 
 
 class Kind(NamedTuple):

@@ -31,8 +31,11 @@ NOTE_FILTERS = {
 }
 _PLACE = {"path": "d.path", "line": "t.line", "title": "d.title", "section": "s.name", "date": DAY}
 _STEM = "substr(d.path, 1, length(d.path) - 3 * (d.path GLOB '*.md'))"
-_NOTE = f"concat_ws(' ', d.title, nullif({_STEM}, d.title), d.tags, d.aliases, d.summary)"
-_SECTION = f"s.headings || ' ' || {_NOTE}"
+# Every row of a note repeats this, as `:note`. It is cut, or a tag in each section would make the
+# index grow with the square of their number; an inline tag is in its own passage's text anyway.
+NOTE_CONTEXT = f"""substr(
+    concat_ws(' ', d.title, nullif({_STEM}, d.title), d.aliases, d.summary, d.tags), 1, 600)"""
+_SECTION = "s.headings || ' ' || :note"
 _PROPERTIES = """(SELECT group_concat(atom, ' ') FROM json_tree(d.front_matter)
     WHERE substr(fullkey, 3, 5) NOT IN ('title', 'tags', 'tags[', 'alias'))"""
 # The stretches of a passage between the edges in `pasted`: the author's are even, and output odd.
@@ -51,7 +54,7 @@ PASSAGE = Kind(
     columns=(
         Column("text", 1.0, _SPANS.format(parity=0)),
         Column("heading", 2.0, "s.headings"),
-        Column("context", 1.0, f"concat_ws(' ', {_NOTE}, iif(t.position, NULL, {_PROPERTIES}))"),
+        Column("context", 1.0, f"concat_ws(' ', :note, iif(t.position, NULL, {_PROPERTIES}))"),
         Column("output", 0.4, _SPANS.format(parity=1)),
     ),
     text=None,

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import sys
 from contextlib import contextmanager
@@ -7,6 +8,7 @@ from multiprocessing import get_start_method
 import pytest
 
 from fieldvault.core.errors import CandidateRejected
+from fieldvault.pipeline.build import build
 from fieldvault.pipeline.dag import run
 from fieldvault.pipeline.gate import secrets
 from fieldvault.pipeline.load import documents, manifest, parts
@@ -198,3 +200,95 @@ def test_after_an_edit_the_gate_reads_only_that_edit(served, monkeypatch):
     assert set(scanned) == {fenced("echo fresh")}
     assert gate["integrity"]["summary"].startswith("1 added")
     assert len(gate["retrieval"]["details"]["probes"]) <= 10
+
+
+@pytest.mark.parametrize("rebuild", [False, True])
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "UPDATE commands SET purpose = '{leak}' WHERE document = {row}",
+        "UPDATE sections SET headings = json_array('a', '{leak}') WHERE document = {row}",
+        "INSERT INTO document_tags VALUES ('{leak}', {row})",
+        "CREATE TABLE later (document INTEGER, said TEXT);"
+        "INSERT INTO later VALUES ({row}, '{leak}')",
+    ],
+    ids=["column", "json", "key", "new table"],
+)
+def test_a_secret_in_any_column_is_rejected(workspace, monkeypatch, sql, rebuild):
+    workspace.write("old.md", "Text.")
+    workspace.build()
+    workspace.write("new.md", fenced("echo fresh"))
+    row = "(SELECT row FROM documents WHERE path = 'new.md')"
+    leak = "mysql -u root -p" + "Hunter" + "2-lab app"
+    after_loading(monkeypatch, sql.format(leak=leak, row=row))
+    message = rejection(workspace, "secrets", rebuild=rebuild)
+    assert "new.md:" in message and "Hunter" not in message
+
+
+@pytest.mark.parametrize(
+    ("left", "complaint"),
+    [("", "40 of the 40 notes in .* have become empty"), ("# Title\n", "commands, down from 80")],
+)
+def test_notes_that_lose_their_text_are_rejected(served, left, complaint):
+    for file in served.notes.glob("folder*/*"):
+        file.write_text(left)
+    assert re.search(complaint, rejection(served, "shrink"))
+
+
+def test_each_source_is_judged_by_itself(workspace, tmp_path):
+    (tmp_path / "small").mkdir()
+    small = [tmp_path / "small" / f"{number}.md" for number in range(14)]
+    for file in small:
+        file.write_text(f"Small note {file.stem}.")
+    fill(workspace, 40)
+    build(workspace.settings, folders=[workspace.notes, tmp_path / "small"])
+    for file in small[1:]:
+        file.rename(tmp_path / file.name)
+    assert "small has 1 notes, down from 14" in rejection(workspace, "shrink")
+    for file in small[1:]:  # moved to another source, they are no loss
+        (tmp_path / file.name).rename(workspace.notes / file.name)
+    assert workspace.build().promoted
+
+
+def test_history_that_shrinks_unasked_is_rejected(workspace):
+    shell = Shell(workspace)
+    shell.index(lines("make one"))
+    backup = (workspace.store / "kept" / "history.db").read_bytes()
+    shell.index(lines("make one", *(f"make target{number}" for number in range(20))))
+    shell.file.unlink()
+    (workspace.store / "kept" / "history.db").write_bytes(backup)
+    assert "1 history, down from 21" in rejection(workspace, "shrink")
+
+
+def test_nothing_to_measure_is_not_a_perfect_score(workspace):
+    workspace.write("a.md", "Hi.")
+    (verdict,) = (one for one in workspace.build().manifest["gate"] if one["check"] == "retrieval")
+    assert "not measured" in verdict["summary"] and "MRR" not in verdict["summary"]
+
+
+def test_one_kind_that_cannot_be_found_is_rejected_though_the_rest_can(workspace, monkeypatch):
+    fill(workspace, 20)
+    real = ranking.Ranking.__init__
+
+    def blind_to_commands(self, snapshot, kind, query, **options):
+        real(self, snapshot, kind, "zzzz" if kind.name == "command" else query, **options)
+
+    monkeypatch.setattr(ranking.Ranking, "__init__", blind_to_commands)
+    assert re.search(
+        r"of commands, \d+ probes have an MRR of 0.00", rejection(workspace, "retrieval")
+    )
+
+
+def test_forcing_as_the_rejection_advises_serves_the_candidate_and_its_sources(workspace, tmp_path):
+    workspace.write("answer.md", "# Backups\n\nRestore the wombat database from tape.\n")
+    gold = {"questions": [{"query": "wombat restore", "relevant": ["answer.md"]}]}
+    (tmp_path / "gold.json").write_text(json.dumps(gold))
+    workspace.configure(f"[gate]\ngold_set = '{tmp_path / 'gold.json'}'\n")
+    workspace.build()
+    (tmp_path / "more").mkdir()
+    (workspace.notes / "answer.md").rename(tmp_path / "more" / "moved.md")
+    with pytest.raises(CandidateRejected, match="`vault snapshot promote --force`"):
+        build(workspace.settings, folders=[tmp_path / "more"])
+    workspace.run("snapshot", "promote", "--force")
+    assert paths(workspace.vault) == ["moved.md"]
+    assert not build(workspace.settings).report["built"]

@@ -1,3 +1,4 @@
+import itertools
 import json
 import os
 import re
@@ -358,3 +359,61 @@ def test_a_name_that_is_not_text_is_reported_as_text(workspace):
     workspace.write(os.fsdecode(b"caf\xe9.md"), "Text.")
     (error,) = workspace.build().report["errors"]
     assert error.endswith("caf\\xe9.md: its name is not valid UTF-8")
+
+
+def test_luigis_own_variables_do_not_break_a_build(workspace):
+    fill(workspace, 1)
+    assert workspace.json("index", workspace.notes, env={"LUIGI_CONFIG_PARSER": "toml"})["promoted"]
+
+
+@pytest.mark.parametrize("mode", ["a", "w"])
+def test_a_file_that_never_stops_changing_blocks_no_other(workspace, monkeypatch, mode):
+    log = workspace.write("log.md", fenced("echo 0"))
+    workspace.build()
+    ticks = itertools.count(1)
+    real = batch.tables_for
+
+    def tick(plan=None):
+        with log.open(mode) as stream:
+            stream.write(fenced(f"echo {next(ticks)}"))
+        return plan and real(plan)
+
+    tick()
+    monkeypatch.setattr(batch, "tables_for", tick)
+    workspace.write("other.md", fenced("uptime -p"))
+    report = workspace.build().report
+    if mode == "a":  # what it held when it was scanned is still its start
+        assert (sorted(commands(workspace.vault)), report["errors"]) == (
+            ["echo 0", "echo 1", "uptime -p"],
+            [],
+        )
+    else:
+        assert sorted(commands(workspace.vault)) == ["echo 0", "uptime -p"]
+        assert "log.md: it keeps changing" in report["errors"][0]
+    monkeypatch.setattr(batch, "tables_for", real)
+    workspace.build()
+    assert f"echo {next(ticks) - 1}" in commands(workspace.vault)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on memory")
+def test_a_note_that_exhausts_memory_costs_only_itself(workspace):
+    import resource
+
+    workspace.write("good.md", "Fine.")
+    workspace.write("long.md", "Plain words on a line.\n\n" * 90_000)
+    workspace.write("deep.md", ">" * 19_000_000)
+    cap = lambda: resource.setrlimit(resource.RLIMIT_AS, (2_000_000_000,) * 2)  # noqa: E731
+    (error,) = workspace.json("index", workspace.notes, preexec_fn=cap)["errors"]
+    assert "deep.md: " in error
+    assert paths(workspace.vault) == ["good.md", "long.md"]
+
+
+def test_a_note_with_a_tag_in_each_section_takes_space_in_proportion(workspace):
+    def size(sections):
+        text = "".join(f"## Ticket {n}\n\nFixed #ticket-{n} today.\n\n" for n in range(sections))
+        workspace.write("tickets.md", text)
+        return workspace.build(rebuild=True).manifest["database_bytes"]
+
+    assert size(2000) < 4 * size(500)
+    (hit, *_) = call(workspace.vault, "search_knowledge", query="ticket-1999")["results"]
+    assert "#ticket-1999" in hit["content"]
