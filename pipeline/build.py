@@ -248,7 +248,7 @@ def _refuse_to_downgrade(current: Current) -> None:
 def _remasked(settings: Settings, result: BuildResult, inputs: list[scanning.Input]) -> BuildResult:
     if remask.is_due(settings):
         remask.remask(settings, {*in_batches(inputs, result.manifest["recipe"])})
-        if exposure := remask.exposure(settings.store):
+        if exposure := remask.exposure(settings):
             result.report["warnings"].insert(0, " ".join(exposure))
     return result
 

@@ -44,7 +44,6 @@ def warm_up(plan: Plan) -> None:
 
 
 def parse_batch(plan: Plan, batch: str) -> None:
-    warm_up(plan)
     detector = detector_for(plan.settings)
     parsed, problems = [], []
     for item, content in _contents(plan, plan.batches[batch]):

@@ -1,9 +1,5 @@
 """The truth about a store, whichever program built it: for the web page, `status` and `doctor`."""
 
-import os
-import re
-import shlex
-import subprocess
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -18,7 +14,7 @@ from fieldvault.pipeline.sources.roots import effective_sources
 from fieldvault.pipeline.store import promotion, remask, repair
 from fieldvault.schemas.settings import Settings
 from fieldvault.schemas.store import Source, Store, read_json
-from fieldvault.serve.failures import USER_ERRORS, explain
+from fieldvault.serve.failures import USER_ERRORS, explain, for_store, quoted
 
 Topic = Literal[
     "empty", "damaged", "rejected", "failed", "held", "missing", "stale", "skipped", "exposed"
@@ -95,7 +91,7 @@ def _troubles(settings: Settings) -> Iterator[Trouble]:
         yield Trouble("skipped", f"Left out: {error}.", advice)
     if more := len(errors[_SKIPS_NAMED:]):
         yield Trouble("skipped", f"{more:,} more files are left out.", "See `vault index --json`.")
-    if exposure := remask.exposure(store):
+    if exposure := remask.exposure(settings):
         yield Trouble("exposed", *exposure)
 
 
@@ -123,25 +119,9 @@ def _staleness(
 
 def _dropping(source: Source) -> str:
     if source.origin == "given":
-        return f"Restore it, or run `vault sources remove {_quoted(source.path)}`."
+        return f"Restore it, or run `vault sources remove {quoted(source.path)}`."
     named_in = "the settings" if source.origin == "settings" else source.origin
     return f"Restore it, or correct its path in {named_in}."
-
-
-def for_store(settings: Settings, text: str) -> str:
-    """Rewrite each `vault ...` in a message so that it acts on this store, from any shell."""
-    flags = ["--store", str(settings.store.root)]
-    if settings.notes_root:
-        is_usual = settings.store.root.parent == settings.notes_root
-        flags = [*([] if is_usual else flags), "--vault", str(settings.notes_root)]
-    elif settings.database:
-        flags += ["--db", str(settings.database)]
-    named = f"`vault {' '.join(map(_quoted, flags))} "
-    return re.sub(r"`vault (?!--(?:store|vault|db) )", lambda _: named, text)
-
-
-def _quoted(word: str) -> str:
-    return subprocess.list2cmdline([word]) if os.name == "nt" else shlex.quote(word)
 
 
 def _last_failure(store: Store) -> Trouble | None:

@@ -5,7 +5,8 @@ from fieldvault.guard.detect import detector_for, rules_digest
 from fieldvault.pipeline.sources import kept_documents
 from fieldvault.pipeline.store import retention
 from fieldvault.schemas.settings import Settings
-from fieldvault.schemas.store import Store, parts_of, read_json
+from fieldvault.schemas.store import parts_of, read_json
+from fieldvault.serve.failures import for_store
 from fieldvault.serve.snapshot import Snapshot
 
 _NOTE = "exposed.json"
@@ -37,8 +38,9 @@ def remask(settings: Settings, batches: set[str]) -> None:
     write_json(store.state / _NOTE, {"rules": rules, "snapshots": holders(store, holds_a_secret)})
 
 
-def exposure(store: Store) -> tuple[str, str] | None:
+def exposure(settings: Settings) -> tuple[str, str] | None:
     """Say which retained snapshots hold text that today's rules mask, and how to drop them."""
+    store = settings.store
     noted = read_json(store.state / _NOTE, {}).get("snapshots", [])
     names = [name for name in store.snapshot_names() if name in noted] if noted else []
     if not names:
@@ -46,4 +48,4 @@ def exposure(store: Store) -> tuple[str, str] | None:
     steps = [f"`vault snapshot pin --remove {name}`" for name in store.pins() if name in names]
     steps.append("`vault snapshot gc --keep 1`")
     fact = f"Text that is now masked is still in clear in snapshot {', '.join(names)}."
-    return fact, f"To drop it, run {', then '.join(steps)}."
+    return fact, for_store(settings, f"To drop it, run {', then '.join(steps)}.")

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path, PurePath
@@ -9,7 +10,7 @@ from typing import Any, TypeVar
 
 import apsw
 
-from fieldvault.core.errors import VaultError
+from fieldvault.core.errors import Damaged, VaultError
 from fieldvault.schemas.store import (
     FORMAT,
     NOTES,
@@ -63,6 +64,14 @@ def attach(db: apsw.Connection, uris: Mapping[str, str]) -> None:
         db.execute(f"CREATE TEMP VIEW vectors AS {union}")
 
 
+def _whole(file: Path, size: int) -> Path:
+    """Return a part's file if it has its size. SQLite takes an emptied one for one with no rows."""
+    with suppress(FileNotFoundError):
+        if file.stat().st_size == size:
+            return file
+    raise Damaged(file, "it is missing, or has changed in size")
+
+
 class Snapshot:
     """A snapshot's parts behind one connection. The gate opens a candidate the same way.
 
@@ -82,7 +91,10 @@ class Snapshot:
         self.db = apsw.Connection(
             ":memory:", flags=apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_URI
         )
-        uris = {part: read_only_uri(part_file(folder, part)) for part in parts_of(self.manifest)}
+        uris = {
+            part: read_only_uri(_whole(part_file(folder, part), stated["bytes"]))
+            for part, stated in parts_of(self.manifest).items()
+        }
         attach(self.db, {part: uri for part, uri in {**uris, **(instead or {})}.items() if uri})
         if self.manifest["format"] < FORMAT:
             from fieldvault.serve.snapshot.older import fill_in

@@ -13,6 +13,7 @@ import pytest
 from fieldvault.core.errors import BadInput
 from fieldvault.pipeline import operations
 from fieldvault.pipeline.build import build
+from fieldvault.pipeline.dag import tasks
 from fieldvault.pipeline.parse import batch
 from fieldvault.pipeline.store import promotion
 from fieldvault.schemas.settings import load_settings
@@ -134,13 +135,12 @@ def test_a_note_that_breaks_the_parser_costs_only_itself(workspace, monkeypatch)
 
 def test_a_file_edited_during_the_build_is_indexed_as_it_ends_up(workspace, monkeypatch):
     workspace.write("a.md", fenced("echo old"))
-    real = batch.tables_for
 
-    def edit_then_load(plan):
+    def edit_then_parse(*arguments):
         workspace.write("a.md", fenced("echo new"))
-        return real(plan)
+        batch.parse_batch(*arguments)
 
-    monkeypatch.setattr(batch, "tables_for", edit_then_load)
+    monkeypatch.setattr(tasks, "parse_batch", edit_then_parse)
     workspace.build()
     assert commands(workspace.vault) == ["echo new"]
 
@@ -371,15 +371,14 @@ def test_a_file_that_never_stops_changing_blocks_no_other(workspace, monkeypatch
     log = workspace.write("log.md", fenced("echo 0"))
     workspace.build()
     ticks = itertools.count(1)
-    real = batch.tables_for
 
-    def tick(plan=None):
+    def tick(*to_parse):
         with log.open(mode) as stream:
             stream.write(fenced(f"echo {next(ticks)}"))
-        return plan and real(plan)
+        return to_parse and batch.parse_batch(*to_parse)
 
     tick()
-    monkeypatch.setattr(batch, "tables_for", tick)
+    monkeypatch.setattr(tasks, "parse_batch", tick)
     workspace.write("other.md", fenced("uptime -p"))
     report = workspace.build().report
     if mode == "a":  # what it held when it was scanned is still its start
@@ -390,7 +389,7 @@ def test_a_file_that_never_stops_changing_blocks_no_other(workspace, monkeypatch
     else:
         assert sorted(commands(workspace.vault)) == ["echo 0", "uptime -p"]
         assert "log.md: it keeps changing" in report["errors"][0]
-    monkeypatch.setattr(batch, "tables_for", real)
+    monkeypatch.setattr(tasks, "parse_batch", batch.parse_batch)
     workspace.build()
     assert f"echo {next(ticks) - 1}" in commands(workspace.vault)
 

@@ -105,6 +105,16 @@ def test_each_file_damaged_in_turn_is_named_and_mended(lived_in, tmp_path, damag
             assert_whole(settings)
 
 
+def test_an_errors_advice_names_the_store_that_a_flag_chose(lived_in, tmp_path, monkeypatch):
+    (lived_in.store / "current.json").write_text("{")
+    elsewhere = {"VAULT_STORE": str(tmp_path / "other")}
+    done = lived_in.run("--store", lived_in.store, "find", "dig", status=1, env=elsewhere)
+    assert "current.json is damaged" in done.stderr
+    monkeypatch.delenv("VAULT_STORE")
+    follow(done.stderr)
+    assert_whole(lived_in.settings)
+
+
 def test_restoring_is_said_and_comes_before_a_new_import(lived_in, capsys):
     (lived_in.store / "kept" / "history.db").write_bytes(b"not a database" * 400)
     (damaged, *_) = troubles(lived_in.settings)

@@ -10,6 +10,8 @@ import pytest
 
 from fieldvault.pipeline.build import build
 from fieldvault.pipeline.dag import plan, tasks
+from fieldvault.pipeline.sources.inputs import Input
+from fieldvault.schemas.records import Reading
 from fieldvault.schemas.settings import load_settings
 from tests.pipeline.helpers import fill
 
@@ -34,12 +36,10 @@ def port():
         return probe.getsockname()[1]
 
 
-@pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
-def test_two_workers_share_the_parsing_through_luigid(
-    workspace, tmp_path, start, port, monkeypatch
-):
+@pytest.fixture
+def scheduler(tmp_path, start, port):
     (tmp_path / "luigi.cfg").write_text("[core]\nlog_level = ERROR\n")
-    start(
+    luigid = start(
         "luigid", "--address", "127.0.0.1", "--port", str(port), "--state-path", tmp_path / "state"
     )
     for _ in range(600):
@@ -47,7 +47,14 @@ def test_two_workers_share_the_parsing_through_luigid(
             if probe.connect_ex(("127.0.0.1", port)) == 0:
                 break
         time.sleep(0.05)
-    url = f"http://127.0.0.1:{port}"
+    return luigid, f"http://127.0.0.1:{port}"
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
+def test_two_workers_share_the_parsing_through_luigid(
+    workspace, tmp_path, start, scheduler, monkeypatch
+):
+    _, url = scheduler
     workers = [
         start(sys.executable, "-m", "fieldvault", "worker", "--scheduler", url) for _ in "ab"
     ]
@@ -86,3 +93,19 @@ def test_a_scheduler_that_does_not_answer_is_named(workspace):
         url = f"http://127.0.0.1:{ours_but_deaf.getsockname()[1]}"
         done = workspace.run("index", "--scheduler", url, workspace.notes, status=1)
     assert f"No Luigi scheduler answers at {url}" in done.stderr
+
+
+def test_a_worker_outlasts_a_scheduler_that_is_down_when_a_build_arrives(
+    workspace, start, scheduler
+):
+    luigid, url = scheduler
+    worker = start(sys.executable, "-m", "fieldvault", "worker", "--scheduler", url)
+    assert "Waiting for builds" in worker.stderr.readline()
+    luigid.kill()
+    luigid.wait()
+    target = plan.Target("recipe", {}, None)
+    note = Input("a.md", "", Reading(), "{}", 0, "file", str(workspace.notes))
+    arriving = plan.Plan(workspace.settings, None, target, batches={"batch": [note]})
+    plan.write_plan(arriving, workspace.settings.store.candidates)
+    assert f"No Luigi scheduler answers at {url}. Still waiting" in worker.stderr.readline()
+    assert worker.poll() is None

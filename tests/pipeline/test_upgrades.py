@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -53,7 +54,7 @@ def test_what_older_rules_stored_is_masked_or_named(workspace, tmp_path, home):
     assert PASSWORD.lower() not in decoded(workspace.store / "kept", workspace.store / "cache")
     assert troubles(workspace.settings)[-1].topic == "exposed"
     for line in warning.split("`")[1::2]:
-        workspace.run(*line.split()[1:])
+        workspace.run(*shlex.split(line)[1:])
     assert PASSWORD.lower() not in decoded(workspace.store)
     assert "exposed" not in [trouble.topic for trouble in troubles(workspace.settings)]
 

@@ -11,7 +11,7 @@ import click
 from fieldvault.cli.base import Session
 from fieldvault.core.startup import freeze
 from fieldvault.core.terminal import discard_stdout, make_output_tolerant, notify
-from fieldvault.serve.failures import USER_ERRORS, explain
+from fieldvault.serve.failures import USER_ERRORS, explain, for_store
 
 
 class Conventions(NamedTuple):
@@ -56,6 +56,8 @@ def run(
         return in_force().broken_pipe_status
     except Exception as error:
         message = explain(error) if isinstance(error, USER_ERRORS) else _unexpected(error)
+        if any(session.location.values()) and "settings" in vars(session):
+            message = for_store(session.settings, message)  # a variable would still be in force
         as_text = in_force().error.format(message=message)
         notify(json.dumps({"error": message}) if session.json else as_text)
         return 1
