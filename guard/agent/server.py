@@ -29,10 +29,6 @@ class _Held:
         self.known = KnownValues(SecretStore(folder, grant.master), grant.passphrase)
         self.last_used = time.time()  # a monotonic clock would stop while a laptop sleeps
 
-    def value(self, alias: str, context: str) -> bytes:
-        self.known.store.refresh()
-        return self.known.store.get(alias, context).encode(errors="surrogateescape")
-
 
 class Agent:
     def __init__(self, folder: Folder, listener: socket.socket) -> None:
@@ -93,7 +89,7 @@ class Agent:
         held.last_used = time.time()
         held.known.store.refresh()
         if verb == "get":
-            return held.value(request["argument"], "cli")
+            return held.known.store.get(request["argument"]).encode(errors="surrogateescape")
         if verb == "offer":
             self._offer(held, request["argument"])
             return b""
@@ -105,9 +101,13 @@ class Agent:
         return respond(body, request["argument"], held.known, offer) if verb == "hook" else None
 
     def _offer(self, held: _Held, alias: str) -> None:
+        def value() -> bytes:
+            store = SecretStore(self._folder, held.grant.master)  # its own, for it runs in a thread
+            return store.get(alias, "sandbox").encode(errors="surrogateescape")
+
         with suppress(OSError):  # a command outside a sandbox needs no pipe
             if alias in held.known.store.values:
-                self._offers.offer(alias, partial(held.value, alias, "sandbox"))
+                self._offers.offer(alias, value)
 
 
 def main(root: str, descriptor: str) -> None:
