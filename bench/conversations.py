@@ -93,7 +93,7 @@ def recall(folder: Path) -> None:
 
 
 def at_scale(folder: Path, megabytes: int, runs: int, embed: bool) -> None:
-    """Compare a store with that many megabytes of transcripts, one with a tenth, and one without."""
+    """Compare stores with that many megabytes of transcripts, with a tenth, and with none."""
     writer, sizes = Writer(), (0, megabytes // 10, megabytes)
     homes = [folder / f"size-{size}" for size in sizes]
     builds, growing = {}, {}

@@ -1,4 +1,4 @@
-"""Transcripts for tests: those that the real clients wrote, and made-up ones in Claude Code's shape."""
+"""Transcripts for tests: some that the real clients wrote, and made-up ones like Claude Code's."""
 
 import json
 from datetime import UTC, datetime, timedelta
@@ -31,7 +31,7 @@ def install(home, name):
 
 
 def rows(*steps, day="2025-03-04", cwd="/home/me/shop"):
-    """Texts alternate between user and assistant. A tuple is a command, its output and its status."""
+    """Texts alternate between user and assistant. A tuple is a command, its output and status."""
     is_user = True
     for step in steps:
         name = f"row-{(number := next(_numbers))}"

@@ -13,7 +13,8 @@ from fieldvault.guard.detect.readers.patterns import compiled
 from fieldvault.guard.detect.values import is_random
 
 _NAMED_STRING = (
-    r"""(?:([A-Za-z][\w.-]*)\\?["']?[ \t]*(?::=|=>|=|:[ \t]|["']:)[ \t]*|(?:^|\s)--([a-z][\w-]*) )"""
+    r"""(?:([A-Za-z][\w.-]*)\\?["']?[ \t]*(?::=|=>|=|:[ \t]|["']:)[ \t]*"""
+    r"|(?:^|\s)--([a-z][\w-]*) )"
     r"""\\?["'`]?([\w+/~.-]{24,}={0,2})(?:$|[\s"'`,;&)\]}\\])"""
 )
 _HARMLESS_NAME = regex(

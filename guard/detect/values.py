@@ -202,7 +202,7 @@ def is_random(value: str) -> bool:
 
 
 def is_key(value: str) -> bool:
-    """Random or decorated, and not a UUID or a name with a digest, which unlock things only rarely."""
+    """Random or decorated, and not a UUID or a name with a digest, which rarely unlock things."""
     if is_decorated(value):
         return is_distinct(value)
     return is_random(value) and not _IDENTIFIER.search(value)

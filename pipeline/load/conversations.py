@@ -96,7 +96,8 @@ def load(db: apsw.Connection, settings: Settings, file: Path) -> None:
         for first, last in db.execute(gone, (id_,)).fetchall():
             indexed = CONVERSATION.index_rows(db, span, {"first": first, "last": last})
             db.executemany(
-                "INSERT INTO turns_fts (turns_fts, rowid, text, context) VALUES ('delete', ?, ?, ?)",
+                "INSERT INTO turns_fts (turns_fts, rowid, text, context)"
+                " VALUES ('delete', ?, ?, ?)",
                 indexed,
             )
             db.execute("DELETE FROM turns WHERE row BETWEEN ? AND ?", (first, last))

@@ -58,7 +58,8 @@ def add_runs(
             runs.append((time, file, position, found, *known))
         db.executemany(
             "INSERT INTO history (row, text, id, text_key, tool, other_tools, template,"
-            f" {_SUMMARY}) VALUES (?, ?, ?, ?, nullif(?, ''), nullif(?, ''), nullif(?, ?2){', ?' * 8})",
+            f" {_SUMMARY})"
+            f" VALUES (?, ?, ?, ?, nullif(?, ''), nullif(?, ''), nullif(?, ?2){', ?' * 8})",
             commands,
         )
         db.executemany(

@@ -21,13 +21,15 @@ _ENDS_WORD = regex(r"""\.?(?:[\s"'`)<,;\]]|\Z)""")
 # A word that makes the value a name or an id, however it looks.
 _NAMES_IT = regex(
     r"""(?ix)(?: (?:\b|_|(?-i:(?<=[a-z])(?=[A-Z])))
-                 (?: ids?|uuid|guid|sid|user|name|username|account|login|as|by|for|from|on|in|at|of|host
-                   | server|domain|ssid|file|commit|version|request|trace|session|job|build|hash|digest
-                   | checksum|fingerprint|nonce|state|salt|code|error|ref|class|type|model|tag|cursor )
+                 (?: ids?|uuid|guid|sid|user|name|username|account|login|as|by|for|from|on|in|at|of
+                   | host|server|domain|ssid|file|commit|version|request|trace|session|job|build
+                   | hash|digest|checksum|fingerprint|nonce|state|salt|code|error|ref|class|type
+                   | model|tag|cursor )
                | [cx]srf\w*+ | [ ]-[uUlLdHh] )["'`]?[ ]*+[:=]?[ ]*+["'`\[]?\Z"""
 )
 _OFFERS_IT = regex(
-    r"""(?ix)(?: ["'`(>] | \w: | (?:\b(?:with|using|use|try|to|is|and|mit|avec|con)|[:=/>→])[ ] )\Z"""
+    r"""(?ix)(?: ["'`(>] | \w:
+               | (?:\b(?:with|using|use|try|to|is|and|mit|avec|con)|[:=/>→])[ ] )\Z"""
 )
 _NAMED_AFTER = regex(
     r""" (?:is|was|as|for|als|comme|como) (?:the|my|our|your|his|her|their|an?) """

@@ -1,4 +1,4 @@
-"""Following transcripts: only the new end is read, bad input costs only itself, secrets stay out."""
+"""Following transcripts: only the new end is read, bad input costs itself, secrets stay out."""
 
 import json
 import os
@@ -159,7 +159,7 @@ def test_odd_characters_and_times_are_no_obstacle(talks):
 
 
 def test_naming_what_is_no_transcript_is_an_error_and_follows_nothing(talks, workspace):
-    with pytest.raises(BadInput, match="No transcript was found in .*projects"):
+    with pytest.raises(BadInput, match=r"No transcript was found in .*projects"):
         index_conversations(workspace.settings)
     with pytest.raises(BadInput, match="does not exist"):
         index_conversations(workspace.settings, [talks.folder / "absent"])
