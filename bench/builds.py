@@ -18,6 +18,7 @@ from bench.harness import (
     rival_bin,
     scratch,
 )
+from fieldvault.schemas.store import Store
 
 
 class Contender:
@@ -52,8 +53,10 @@ class Contender:
         return cost.seconds
 
     def megabytes(self) -> float:
-        (database,) = self.output.rglob("vault.db")
-        return database.stat().st_size / 1e6
+        """Return the size of Command Vault's database, or of all the files of our one snapshot."""
+        ours = Store(self.output / "vault.db.fieldvault")
+        served = [*ours.snapshots.glob("*/*")] or [self.output / "vault.db"]
+        return sum(file.stat().st_size for file in served) / 1e6
 
 
 def main() -> None:
@@ -65,7 +68,7 @@ def main() -> None:
         time.sleep(2)  # a fresh file is hashed again by the next build, which no user's old one is
         cases: list[tuple[str, int, Callable[[Contender], float]]] = [
             ("Full build (s)", 7, Contender.full),
-            ("Size of the database (MB)", 1, Contender.megabytes),
+            ("Size of the snapshot (MB)", 1, Contender.megabytes),
             ("`index`, nothing changed (s)", 21, Contender.unchanged),
             ("`index` after one edit (s)", 21, Contender.after_an_edit),
         ]

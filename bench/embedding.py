@@ -1,73 +1,65 @@
-"""What meaning costs on the writeups: the first embedding, an edit, a warm query and memory.
+"""What meaning costs on the writeups: the first embedding, a search, an edit and memory.
 
 The first embedding is a whole `vault index`, on a store that already has its keyword snapshot.
-The naive side gives every chunk, cut at 256 tokens, to the same model on all cores. It is timed on
-a seeded sample of the chunks and scaled up, and pays for no start-up, storage or gate.
 """
 
 import argparse
-import random
+import json
 import shutil
 import statistics
 import subprocess
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
+from functools import partial
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
 import apsw
-import numpy as np
-import onnxruntime
-from tokenizers import Padding
 
-from bench.harness import CACHE, OUR_BIN, data, environment, measure, print_table, scratch
+from bench.harness import (
+    CACHE,
+    FIRST_RELEASE,
+    OUR_BIN,
+    data,
+    environment,
+    first_release_bin,
+    in_turn,
+    measure,
+    print_table,
+    scratch,
+)
 from bench.queries import QUESTIONS, TERMS, WARM_UP, Server
 from fieldvault.schemas.store import Store
-from fieldvault.serve.search.rows import chunk_text
-from fieldvault.serve.search.semantic.encoder import MAX_TOKENS, load_tokenizer
-from fieldvault.serve.search.semantic.models import noted_model
-from fieldvault.serve.snapshot import Snapshot
 
 VAULT = OUR_BIN / "vault"
-SAMPLE = 960
 COPIES = 10
 KEPT_VECTORS = CACHE / "writeup-vectors"
 
 
-def current(store: Store) -> Snapshot:
-    return Snapshot(store.snapshots / str(store.current()))
-
-
-def naive_seconds(store: Store, batch: int) -> tuple[float, float]:
-    snapshot, model = current(store), noted_model(store)
-    assert model
-    chunks = [*snapshot.db.execute("SELECT document, start, end FROM chunks ORDER BY id")]
-    texts = [chunk_text(snapshot, *chunk) for chunk in random.Random(0).sample(chunks, SAMPLE)]
-    tokenizer = load_tokenizer(model.tokenizer, MAX_TOKENS)
-    options = onnxruntime.SessionOptions()
-    # Idle threads would spin, which counts as CPU time and flatters our side.
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    session = onnxruntime.InferenceSession(model.graph, options)
-    wall, cpu = time.perf_counter(), time.process_time()
-    for start in range(0, SAMPLE, batch):
-        encodings = tokenizer.encode_batch(texts[start : start + batch], padding=Padding())
-        ids = np.array([encoding.ids for encoding in encodings])
-        mask = np.array([encoding.attention_mask for encoding in encodings])
-        session.run(None, {"input_ids": ids, "attention_mask": mask, "token_type_ids": ids * 0})
-    scale = len(chunks) / SAMPLE
-    return (time.perf_counter() - wall) * scale, (time.process_time() - cpu) * scale
-
-
-def first_embedding(store: Store, env: Mapping[str, str]) -> None:
-    ours = measure([VAULT, "index"], env)
-    rows = [["Fieldvault", round(ours.seconds), round(ours.cpu_seconds), "", ""]]
-    for name, batch in (("Every chunk, in batches of 32", 32), ("Every chunk, one at a time", 1)):
-        wall, cpu = naive_seconds(store, batch)
-        shares = f"{ours.seconds / wall:.2f}", f"{ours.cpu_seconds / cpu:.2f}"
-        rows.append([name, round(wall), round(cpu), *shares])
-    print_table(["First embedding", "Seconds", "CPU seconds", "Our share", "Of CPU"], rows)
+def first_embedding(folder: Path, store: Store, env: Mapping[str, str]) -> None:
+    old = first_release_bin() / "vault"
+    old_env = {**env, "VAULT_STORE": str(folder / "old-store")}
+    measure([old, "index", "--no-embed", folder / "notes"], old_env)
+    theirs, ours = measure([old, "index"], old_env), measure([VAULT, "index"], env)
+    rows = [
+        [name, round(before), round(now), now / before]
+        for name, before, now in zip(("Seconds", "CPU seconds"), theirs, ours, strict=False)
+    ]
+    print_table(["First embedding", FIRST_RELEASE, "Now", "Ratio"], rows)
     shutil.copytree(store.cache / "vectors", KEPT_VECTORS, dirs_exist_ok=True)
+
+
+def whole_processes(env: Mapping[str, str]) -> None:
+    def milliseconds(mode: str, questions: Iterator[str]) -> float:
+        cost = measure([VAULT, "find", "--json", "--mode", mode, next(questions)], env)
+        assert json.loads(cost.stdout)["mode"] == mode
+        return cost.seconds * 1000
+
+    sides = (partial(milliseconds, mode, cycle(QUESTIONS)) for mode in ("keyword", "hybrid"))
+    keyword, hybrid = in_turn(2 * len(QUESTIONS), *sides)
+    row = ["`vault find QUESTION`", keyword, hybrid, hybrid / keyword]
+    print_table(["Whole process", "Keyword (ms)", "Hybrid (ms)", "Ratio"], [row])
 
 
 def cached_vectors(store: Store) -> int:
@@ -139,7 +131,8 @@ def main() -> None:
             shutil.copytree(KEPT_VECTORS, store.cache / "vectors")
             measure([VAULT, "index"], env)
         else:
-            first_embedding(store, env)
+            first_embedding(folder, store, env)
+        whole_processes(env)
         one_edit(store, notes, env)
         rows = warm_queries("writeups", env)
         for copy in range(1, COPIES):  # each copy has its own vectors in the snapshot

@@ -16,6 +16,7 @@ CACHE = REPOSITORY / ".bench"
 DATA = Path(os.environ.get("BENCH_DATA", REPOSITORY.parent / "shared" / "data"))
 OUR_BIN = Path(sys.executable).parent
 RIVAL = "command-vault-mcp==0.9.1"
+FIRST_RELEASE = "9eff0dc"
 _MODELS = os.environ.get("HF_HOME", str(Path.home() / ".cache" / "huggingface"))
 
 
@@ -33,11 +34,20 @@ def data(relative: str) -> Path:
 
 
 def rival_bin() -> Path:
-    """Command Vault, in an environment of its own."""
-    folder = CACHE / "command-vault"
+    """Return the folder of Command Vault's programs."""
+    return _installed("command-vault", RIVAL)
+
+
+def first_release_bin() -> Path:
+    """Return the folder of the programs of Fieldvault's first release."""
+    return _installed(FIRST_RELEASE, f"git+{REPOSITORY.resolve().as_uri()}@{FIRST_RELEASE}")
+
+
+def _installed(name: str, requirement: str) -> Path:
+    folder = CACHE / name
     if not (folder / "bin" / "vault").exists():
         subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        subprocess.run([folder / "bin" / "pip", "install", "--quiet", RIVAL], check=True)
+        subprocess.run([folder / "bin" / "pip", "install", "--quiet", requirement], check=True)
     return folder / "bin"
 
 

@@ -1,6 +1,7 @@
 """Searching the writeups, against Command Vault: a whole process, a warm server and a late page."""
 
 import json
+import shutil
 import statistics
 import subprocess
 import time
@@ -123,6 +124,21 @@ def process_rows(sides: Mapping[Path, Mapping[str, str]]) -> Iterator[list[objec
     yield row("`vault search nmap`, whole process", *times)
 
 
+def floor_table(corpus: Path, env: Mapping[str, str]) -> None:
+    """Compare a one-word search with ripgrep's, which has no index and ranks nothing."""
+    if not shutil.which("rg"):
+        return print("ripgrep is not installed.\n")
+    commands = {
+        "`rg -i nmap`": ["rg", "-i", "nmap", corpus],
+        "`python -c pass`": [OUR_BIN / "python", "-c", "pass"],
+        "`vault search nmap`": [OUR_BIN / "vault", "search", "nmap"],
+        "`vault find nmap`, keywords": [OUR_BIN / "vault", "find", "nmap"],
+    }
+    times = in_turn(21, *(lambda c=c: measure(c, env).seconds * 1000 for c in commands.values()))
+    rows = [[name, time, time / times[0]] for name, time in zip(commands, times, strict=True)]
+    return print_table(["Whole process", "ms", "Over ripgrep"], rows)
+
+
 def server_rows(servers: list[Server]) -> Iterator[list[object]]:
     times = {q: [server.milliseconds(q) for server in servers] for q in (*TERMS, *QUESTIONS)}
     for name, queries in (("terms", TERMS), ("questions", QUESTIONS), ("both", tuple(times))):
@@ -147,6 +163,7 @@ def main() -> None:
         ours, theirs = (serving(programs, env) for programs, env in sides.items())
         with ours as our_server, theirs as their_server:
             rows += server_rows([our_server, their_server])
+        floor_table(corpus, sides[OUR_BIN])
     print_table(["Search", "Fieldvault (ms)", "Command Vault (ms)", "Times as fast"], rows)
 
 
