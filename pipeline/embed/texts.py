@@ -58,23 +58,23 @@ def groups_of(db: apsw.Connection, catalogue: Callable[[], Catalogue]) -> Iterat
         return _document_texts(db, row, title, text, catalogue())
 
     newest_first = "SELECT row, identity, title FROM documents ORDER BY date DESC, id"
-    for row, identity, title in db.execute(newest_first).fetchall():
-        yield Group(int(row), str(identity), partial(texts, row, title))
+    for row, identity, title in [*db.execute(newest_first)]:
+        yield Group(row, identity, partial(texts, row, title))
 
 
 def _blocks(db: apsw.Connection, kind: Kind, catalogue: Callable[[], Catalogue]) -> list[Group]:
     """Return a kind's blocks. A row's id derives from its text, so the ids identify a block."""
 
     def texts(block: int) -> Iterator[tuple[bytes, Text]]:
-        labels = (kind.shown.get(key, "''") for key in ("title", "purpose"))
+        labels = (kind.shown.get(key, "''") for key in ("title", "purpose", "role"))
         select = kind.select("t.row", str(kind.text), *labels)
         span = block * BLOCK_ROWS, (block + 1) * BLOCK_ROWS
-        for row, text, title, purpose in db.execute(
+        for row, text, title, purpose, role in db.execute(
             f"{select} WHERE t.row >= ? AND t.row < ?", span
         ):
             inputs = (
                 passage_windows(title or "", "", sentences(text.encode()))
-                if kind.reads_as == "prose"
+                if kind.reads_as == "prose" and role != "command"
                 else [command_input(text, catalogue()), purpose_input(purpose or "", "")]
             )
             owner = _owner(kind.name, row, NO_CHUNK)

@@ -20,7 +20,7 @@ from fieldvault.schemas.kinds import Kind
 from fieldvault.schemas.parts import kinds_of
 from fieldvault.schemas.store import NOTES, vectors_of
 from fieldvault.serve.search.keyword.ranking import Ranking
-from fieldvault.serve.search.rows import searched_text
+from fieldvault.serve.search.rows import read_row, searched_text
 from fieldvault.serve.snapshot import Snapshot
 from fieldvault.serve.snapshot.reader import Vault
 
@@ -95,8 +95,13 @@ def _probes(
     for where, count in (("?1 NOT NULL", standing), ("row IN (SELECT value FROM json_each(?))", 1)):
         query = f"SELECT row, id FROM {kind.table} WHERE {where} ORDER BY id LIMIT {_ROWS_TRIED}"
         found = [*candidate.db.execute(query, (rows,))] if count else []
-        probes = ((id_, _words(searched_text(candidate, kind, row))) for row, id_ in found)
+        probes = ((id_, _words(_indexed_text(candidate, kind, row))) for row, id_ in found)
         yield from islice((probe for probe in probes if len(probe[1]) >= _FEWEST_WORDS), count)
+
+
+def _indexed_text(snapshot: Snapshot, kind: Kind, row: int) -> str:
+    """Return text by which a row can be found. A note's title is indexed with each of its rows."""
+    return searched_text(snapshot, kind, row) if kind.in_notes else read_row(snapshot, kind, row)[0]
 
 
 def _words(text: str) -> list[str]:

@@ -19,6 +19,7 @@ from fieldvault.schemas.parts import KEPT_PARTS
 from fieldvault.schemas.settings import Settings
 from fieldvault.schemas.store import NOTES_STORE, Store
 
+PURGE_OWED = "purge_owed"  # in a part's `meta`, while a snapshot may hold text that was forgotten
 _BUSY_MILLISECONDS = 120_000
 
 

@@ -109,6 +109,8 @@ def mend(settings: Settings, file: Path) -> str:
         copies = sorted(folder.name for folder in store.root.glob("federation/*"))
         write_json(file, {name: f"federation/{name}" for name in copies})
         done = "Add the other stores again with `vault federation add`."
+    elif file.name == "conversations.json":
+        done = "No transcript is followed until you run `vault conversations index` again."
     elif file == imported_databases(store) and (database := old_database(settings)):
         write_json(file, [str(database)])  # a second import would bring cleared history back
     return f"{file} was missing or damaged. {done}"

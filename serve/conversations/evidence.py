@@ -9,7 +9,7 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from datetime import date
-from math import exp
+from math import exp, sqrt
 from typing import TYPE_CHECKING, NamedTuple
 
 from fieldvault.schemas.kinds import CONVERSATION
@@ -193,7 +193,7 @@ class Judge:
 
 def _strength(role: str, words: int) -> float:
     """Return what one use of a word counts for in a row: less in a long one, as in BM25."""
-    length = max(words / _SHORT_WORDS, 1) ** 0.5
+    length = sqrt(max(words / _SHORT_WORDS, 1))
     return (1 + _K1) / (1 + _K1 * length) * (OUTPUT if role == "output" else 1)
 
 

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from tests.serve.library import fence
+from tests.transcripts import install
 
 RC = b"alias l=ls  # caf\xe9\r\n"
 
@@ -115,3 +116,12 @@ def test_a_file_that_cannot_be_edited_is_named_and_the_rest_is_done(vault, home)
     ]
     assert (home / ".claude/settings.json").read_text() == "{broken"
     assert (home / ".zshrc").read_bytes() == own
+
+
+def test_it_offers_the_conversations_that_it_finds(vault, home):
+    install(home, "claude")
+    assert ("Conversations", "done") in states(vault("--json", "setup", "--yes"))
+    (listed,) = json.loads(vault("--json", "conversations", "list").out)
+    assert listed["project"] == "/home/me/shop"
+    assert ("Conversations", "in place") in states(vault("--json", "setup", "--yes"))
+    assert str(home / ".claude" / "projects") in vault("status").out

@@ -64,7 +64,8 @@ def take_in(settings: Settings, retry: Container[str] = ()) -> "Tally":
     """
     from fieldvault.pipeline.sources.conversations.importing import Importer
 
-    found = stamps(Following.of(settings.store).places)  # first, so that a later write is seen
+    following = Following.of(settings.store)
+    found = stamps(following.places)  # first, so that a later write is seen
     _follow_upgrade(settings)
     with kept.opened(settings.store) as conversations:
         importer = Importer(settings, conversations)
@@ -72,6 +73,9 @@ def take_in(settings: Settings, retry: Container[str] = ()) -> "Tally":
         with conversations.db:
             conversations.note("stamps", ids.digest(found))
             conversations.note("exclusions", str(importer.exclusions.folders))
+            conversations.enlist(kept.FORGOTTEN, importer.forgotten)
+    if importer.forgotten != {*following.forgotten}:  # each list makes good the other's loss
+        following._replace(forgotten=sorted(importer.forgotten)).save(settings.store)
     return tally
 
 
@@ -88,10 +92,10 @@ def restore(settings: Settings, snapshot: "Snapshot") -> None:
     query = "SELECT id, client, path, coalesce(project, ''), title FROM conversations"
     forgotten = set(Following.of(settings.store).forgotten)
     with kept.opened(settings.store) as conversations, conversations.changing():
-        for id_, *described in snapshot.db.execute(query).fetchall():
+        for id_, client, path, project, title in [*snapshot.db.execute(query)]:
             if id_ not in forgotten:
                 conversations.write(id_, kept_turns(snapshot.db, id_))
-                conversations.save(kept.Conversation(id_, *described, "", "?"))
+                conversations.save(kept.Conversation(id_, client, path, project, title, "", "?"))
 
 
 def _noted(store: Store, key: str) -> str:

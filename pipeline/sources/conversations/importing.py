@@ -19,13 +19,13 @@ from fieldvault.pipeline.sources.conversations.clients.events import Folder, Res
 from fieldvault.pipeline.sources.conversations.following import Exclusions, Following
 from fieldvault.pipeline.sources.conversations.kept import (
     FORGOTTEN,
-    PURGE_OWED,
     Conversation,
     File,
     KeptConversations,
     KeptTurn,
 )
 from fieldvault.pipeline.sources.conversations.transcript import Transcript
+from fieldvault.pipeline.sources.kept import PURGE_OWED
 from fieldvault.schemas.settings import Settings
 
 # Their output is our own search results, or a secret with no label.

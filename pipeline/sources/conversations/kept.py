@@ -12,9 +12,7 @@ from fieldvault.pipeline.sources.kept import connected, kept_file
 from fieldvault.schemas.kinds import CONVERSATION
 from fieldvault.schemas.store import FORMAT, Store
 
-# Two lists of conversations: those never to be read again, and those of which a snapshot may hold
-# text that is no longer kept.
-FORGOTTEN, PURGE_OWED = "forgotten", "purge_owed"
+FORGOTTEN = "forgotten"  # the list of conversations that are never to be read again
 _SCHEMA = f"""
 CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE files (

@@ -22,11 +22,13 @@ from fieldvault.pipeline.sources.conversations import digest, kept, take_in
 from fieldvault.pipeline.sources.conversations.following import (
     Exclusions,
     Following,
+    Place,
     places_at,
     stamps,
     usual_places,
 )
-from fieldvault.pipeline.sources.conversations.kept import FORGOTTEN, PURGE_OWED
+from fieldvault.pipeline.sources.conversations.kept import FORGOTTEN
+from fieldvault.pipeline.sources.kept import PURGE_OWED
 from fieldvault.pipeline.store.purge import holders, purge
 from fieldvault.pipeline.store.repair import changing
 from fieldvault.schemas.kinds import CONVERSATION
@@ -60,7 +62,7 @@ def index_conversations(settings: Settings, paths: Sequence[str | Path] = ()) ->
         )
     with changing(settings):
         before = Following.of(store)
-        before._replace(places=[*dict.fromkeys([*before.places, *places])]).save(store)
+        follow(settings, places)
         tally = take_in(settings, retry=found)
         if found and found.keys() <= tally.skipped.keys():
             before.save(store)
@@ -72,7 +74,7 @@ def index_conversations(settings: Settings, paths: Sequence[str | Path] = ()) ->
     with kept.opened(store) as conversations:
         clients = "SELECT client, count(*) FROM conversations GROUP BY 1"
         by_client = dict(conversations.db.execute(clients))
-        totals = "SELECT count(*) - count(*) FILTER (role = 'command'), count(*) FROM turns"
+        totals = "SELECT count(*) FILTER (WHERE role != 'command'), count(*) FROM turns"
         said, turns = conversations.db.execute(totals).get
     return {
         "conversations": sum(by_client.values()),
@@ -86,6 +88,14 @@ def index_conversations(settings: Settings, paths: Sequence[str | Path] = ()) ->
         "notice": tally.notice or None,
         "duration_seconds": round(time.monotonic() - started, 2),
     }
+
+
+def follow(settings: Settings, places: Sequence[Place]) -> None:
+    """Have the next build, and each after it, read the transcripts in these places."""
+    with changing(settings):
+        following = Following.of(settings.store)
+        added = [*dict.fromkeys([*following.places, *places])]
+        following._replace(places=added).save(settings.store)
 
 
 def forget(settings: Settings, names: Sequence[str], *, confirm: bool) -> dict[str, Any]:
@@ -193,9 +203,8 @@ def _purge(settings: Settings, *, everything: bool = False) -> list[str]:
         owed = conversations.listed(PURGE_OWED)
         if not (owed or everything):
             return []
-        conversations.db.execute(
-            "VACUUM"
-        )  # a page that was split keeps old rows in its unused part
+        # A page that was split keeps old rows in its unused part.
+        conversations.db.execute("VACUUM")
 
     def holds(snapshot: Snapshot) -> bool:
         held = {id_ for (id_,) in snapshot.db.execute("SELECT id FROM conversations")}

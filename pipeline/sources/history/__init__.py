@@ -49,7 +49,7 @@ def digest(settings: Settings) -> str:
     if not kept.exists(settings.store):
         return ""
     with kept.opened(settings) as history:
-        return history.noted("digest")
+        return history.content_digest()  # opening it may have applied new rules
 
 
 def restore(settings: Settings, snapshot: Snapshot) -> None:

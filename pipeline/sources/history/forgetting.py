@@ -17,6 +17,7 @@ from fieldvault.pipeline.gate import CHECKS, NEVER_FORCED
 from fieldvault.pipeline.sources.history import kept, refresh
 from fieldvault.pipeline.sources.history.indexing import named_file
 from fieldvault.pipeline.sources.history.kept import KeptHistory
+from fieldvault.pipeline.sources.kept import PURGE_OWED
 from fieldvault.pipeline.store.promotion import current_snapshot
 from fieldvault.pipeline.store.purge import holders, purge
 from fieldvault.pipeline.store.repair import changing
@@ -26,7 +27,6 @@ from fieldvault.schemas.settings import Settings
 from fieldvault.serve.snapshot import Snapshot
 from fieldvault.serve.snapshot.references import parse_reference
 
-PURGE_OWED = "purge_owed"
 BEYOND_REACH = (
     "The shell's own file, exported snapshots, backups and an old Command Vault database"
     " were not changed, and may still hold the text."

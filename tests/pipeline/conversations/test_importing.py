@@ -247,7 +247,6 @@ def test_output_keeps_its_start_and_end_and_our_own_results_stay_out(talks):
 
 def test_stored_values_are_hidden_once_the_secrets_store_is_unlocked(talks, workspace, monkeypatch):
     value, key = "plum" + " orchard lantern", {"VAULTMCP_KEY": "a made-up passphrase"}
-    workspace.run("secret", "init", env=key)
     workspace.run("secret", "set", "DOOR", input=value, env=key)
     talks.add("early", f"The words are {value}, remember them")
     locked = workspace.run("conversations", "index", talks.folder)

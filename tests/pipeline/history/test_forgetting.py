@@ -140,8 +140,9 @@ def test_a_killed_clear_is_finished_by_running_it_again(shell, workspace, noted,
     shell.index(zsh((0, SLIP), (10**7, "make docs")))
     program = (
         "import os; from fieldvault.pipeline.sources.history import forgetting as f;"
+        "from fieldvault.pipeline.store import purge as p;"
         "from fieldvault.schemas.settings import load_settings;"
-        f"f.{step} = lambda *_, **__: os._exit(9); f.clear_history(load_settings(), '2023-12-01')"
+        f"p.{step} = lambda *_, **__: os._exit(9); f.clear_history(load_settings(), '2023-12-01')"
     )
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 9
     assert titles(workspace) == [("Tides",)] and WORD in decoded(workspace.store)

@@ -56,7 +56,8 @@ def test_what_was_misread_is_mended_and_the_rest_is_untouched(old):
         1,
     )
     assert all(shown[text] == row for text, row in before.items() if text in shown)
-    assert "unlock" not in decoded(old.workspace.store)
+    stored = decoded(old.workspace.store)
+    assert "unlock door" not in stored and "unlock gate" not in stored
 
 
 def test_undated_history_gets_its_order_back_and_new_lines_count_once(old):

@@ -46,7 +46,7 @@ def test_it_is_counted_once_whatever_the_shell_did_to_its_file(
     workspace.build()
     shell.index(write(*before))
     shell.write(write(*left, "make something-new"))
-    hits = call(SEARCH_HISTORY, workspace.vault, {"limit": 100})["results"]
+    hits = call(SEARCH_HISTORY, workspace.vault, {"limit": 100, "max_chars": 20_000})["results"]
     assert hits[0]["sanitized_command"] == "make something-new"
     assert [hit["occurrence_count"] for hit in hits] == [1] * len({*before, "new"} - {"ls"})
 

@@ -304,6 +304,6 @@ def test_words_without_spaces_are_found_after_a_first_and_a_later_import(shell):
 
 def test_a_first_import_leaves_the_snapshot_its_indexes(shell):
     shell.index(lines("make test"))
-    query = "SELECT name FROM sqlite_schema WHERE name LIKE 'history_by_%' ORDER BY name"
+    query = "SELECT name FROM history_part.sqlite_schema WHERE name LIKE 'history_by_%' ORDER BY 1"
     found = shell.workspace.vault.snapshot().db.execute(query).get
     assert found == ["history_by_date", "history_by_id", "history_by_text"]

@@ -131,7 +131,7 @@ def test_an_interrupted_clearing_of_history_is_a_problem(built, vault, faults, h
     (home / "history").write_text("nmap -p 80 quay.example\n")
     vault("history", "index", home / "history")
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(forgetting, "clear_candidates", sys.exit)
+        patch.setattr(forgetting, "purge", lambda *_: sys.exit())
         forgetting.clear_history(built.settings)
     assert "interrupted" in faults("store", 1)[0]["message"]
     forgetting.clear_history(built.settings)

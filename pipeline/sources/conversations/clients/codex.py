@@ -68,8 +68,8 @@ def _item(item: Row, time: int) -> Iterator[Event]:
 def _command_line(command: object) -> str:
     """Return what one would type: the script alone, where a shell was only started to run it."""
     match command:
-        case [str(), *_, "-c" | "-lc" | "-Command", str(script)] if re.search(
-            r"(?i)(sh|powershell)(\.exe)?$", command[0]
+        case [str(shell), *_, "-c" | "-lc" | "-Command", str(script)] if re.search(
+            r"(?i)(sh|powershell)(\.exe)?$", shell
         ):
             return script
         case list():

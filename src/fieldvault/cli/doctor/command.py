@@ -18,7 +18,7 @@ from fieldvault.serve.failures import USER_ERRORS, explain
 _CHECKS: tuple[tuple[str, Callable[[Subject], Iterable[Finding]]], ...] = (
     ("sources", store.check_sources),
     ("store", store.check_store),
-    ("store", store.check_history),
+    ("store", store.check_kept_data),
     ("model", store.check_model),
     ("mcp", assistants.check_servers),
     ("hooks", assistants.check_guard),

@@ -10,13 +10,12 @@ from fieldvault.guard.detect import detector_for
 from fieldvault.pipeline.dag.recipe import table_files
 from fieldvault.pipeline.embed import model_identity
 from fieldvault.pipeline.parse.tables import load_tables
-from fieldvault.pipeline.sources import history, inputs
-from fieldvault.pipeline.sources.history import kept
-from fieldvault.pipeline.sources.history.forgetting import PURGE_OWED
+from fieldvault.pipeline.sources import inputs, kept
 from fieldvault.pipeline.sources.roots import effective_sources
 from fieldvault.pipeline.store.archive import verify
 from fieldvault.pipeline.store.promotion import current_snapshot
-from fieldvault.schemas.store import Source, Store
+from fieldvault.schemas.parts import KEPT_PARTS
+from fieldvault.schemas.store import FORMAT, Source, Store
 from fieldvault.serve.search.hybrid.federation import members
 from fieldvault.serve.search.semantic.models import embedding_model
 from fieldvault.serve.snapshot.reader import Vault
@@ -115,16 +114,18 @@ def _is_serving(store: Store) -> bool:
     return False
 
 
-def check_history(subject: Subject) -> Iterator[Finding]:
-    if subject.settings is None or not kept.exists(subject.settings.store):
+def check_kept_data(subject: Subject) -> Iterator[Finding]:
+    if subject.settings is None:
         return
-    with kept.connected(subject.settings.store) as db:
-        is_unfinished = db.execute("SELECT value FROM meta WHERE key = ?", (PURGE_OWED,)).get
-    if is_unfinished:
-        message = "Clearing history was interrupted, so snapshots may still hold the text."
-        yield problem(message, "Run the same `history clear` or `history rewrite` again.")
-    if history.is_stale(subject.settings.store):
-        yield advice("Shell history has changed since the last build.", subject.run("index"))
+    store = subject.settings.store
+    for part in (part for part in KEPT_PARTS if kept.kept_file(store, part).exists()):
+        with kept.connected(store, part, FORMAT) as db:
+            noted = dict(db.execute("SELECT * FROM meta")) if db.pragma("user_version") else {}
+        if noted.get(kept.PURGE_OWED):
+            message = f"Forgetting {part} was interrupted, so snapshots may still hold the text."
+            yield problem(message, f"Run the same `{subject.command(part)}` command again.")
+        if kept.source_of(part).is_stale(store):
+            yield advice(f"The last build lacks the newest {part}.", subject.run("index"))
 
 
 def check_model(subject: Subject) -> Iterator[Finding]:

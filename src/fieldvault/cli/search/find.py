@@ -21,11 +21,12 @@ from fieldvault.serve.tools.toolsets import call
 
 
 @command("find", free_text=True)
-@words_argument("query", required=True)
+@words_argument("query", required=False)
 @options_of(FIND, "query", mode="-m", kinds="-k", tags="-g", limit="-n")
 def find_command(session: Session, /, **arguments: Any) -> None:
-    """Answer a question from your notes, history and conversations.
+    """Answer a question from all that is indexed.
 
+    With filters and no words, it lists the newest first.
     At a terminal the hits are numbered, for `vault show 1` and `vault open 1`.
     """
     page = call(FIND, session.vault, arguments)

@@ -70,9 +70,10 @@ def command_at(session: Session, hit: str) -> tuple[str, str | None] | None:
     named = parse_reference(hit)
     snapshot = member(session.vault, named.vault or LOCAL).snapshot()
     for kind in KINDS.values():
-        if kind.reference == named.kind and kind.reads_as == "command":
+        if kind.reference == named.kind:
             select = f"SELECT row FROM {kind.table} WHERE id = ? LIMIT 1"
             if (row := snapshot.db.execute(select, (named.id,)).get) is not None:
                 text, shown = read_row(snapshot, kind, row)
-                return text, shown.get("purpose")
+                if "command" in (kind.reads_as, shown.get("role")):
+                    return text, shown.get("purpose")
     return None

@@ -96,17 +96,17 @@ def context(screen: Screen, page: Record) -> None:
     screen.field("Source status", page["source_status"])
     screen.field("Offset", page["offset"])
     screen.field("Run", described(page["run"]) if "run" in page else None)
-    _runs(screen, "Before", page.get("before"))
+    runs(screen, "Before", page.get("before"))
     screen.line(f"\n{page['content']}")
-    _runs(screen, "After", page.get("after"))
+    runs(screen, "After", page.get("after"))
     if page["truncated"]:
         screen.field("\nNext offset", f"{page['next_offset']} (pass it as --offset to read on)")
 
 
-def _runs(screen: Screen, heading: str, runs: list[Record] | None) -> None:
-    if runs:
+def runs(screen: Screen, heading: str, listed: list[Record] | None) -> None:
+    if listed:
         screen.line(f"\n{heading}:")
-    for run in runs or ():
+    for run in listed or ():
         command, facts = run["command"].replace("\n", " ↵ "), described(run)
         screen.line(f"  {command}  # {facts}" if facts else f"  {command}")
 

@@ -10,6 +10,8 @@ from fieldvault.cli.base import Session, command
 from fieldvault.cli.console import report, report_json, table
 from fieldvault.cli.options import option_for
 from fieldvault.cli.search.screen import NOTHING_FOUND
+from fieldvault.schemas.history import file_paths
+from fieldvault.schemas.store import read_json
 from fieldvault.schemas.tools.writeups import LIST_TAGS, LIST_TOOLS
 from fieldvault.serve.snapshot import Snapshot
 from fieldvault.serve.snapshot.compare import describe
@@ -56,19 +58,24 @@ def list_command(session: Session, what: str) -> None:
 @command("status")
 def status_command(session: Session) -> None:
     """Say what is indexed, from where, and since when."""
+    from fieldvault.pipeline.sources.conversations.following import Following
+
     store = session.settings.store
     served = describe(store, session.vault.snapshot().folder)
     sources = [source.path for source in store.sources()]
+    history = [*read_json(file_paths(store), {}).values()]
+    transcripts = [*dict.fromkeys(root for root, _ in Following.of(store).places)]
     held = ", held until the next `vault index`" if served["held"] else ""
     facts = {
         "Store": store.root,
         "Snapshot": f"{served['name']}, built {served['built_at']}{held}",
-        "Sources": f"\n{'':10}".join(sources) or "none",
+        "Sources": f"\n{'':10}".join([*sources, *history, *transcripts]) or "none",
         "Indexed": ", ".join(f"{n:,} {name}" for name, n in served["counts"].items() if n),
         "Search": "by words and by meaning" if served["model"] else "by words only",
     }
     lines = (f"{label:10}{fact}" for label, fact in facts.items())
-    report(session, {"store": str(store.root), "sources": sources, "snapshot": served}, lines)
+    places = {"sources": sources, "history": history, "transcripts": transcripts}
+    report(session, {"store": str(store.root), **places, "snapshot": served}, lines)
 
 
 @command("tools")

@@ -12,6 +12,7 @@ import click
 from fieldvault.cli.base import Session, command, words_argument
 from fieldvault.cli.console import styled
 from fieldvault.cli.options import options_of
+from fieldvault.cli.search import layouts
 from fieldvault.cli.search.last_hits import command_at, hit_named
 from fieldvault.cli.search.screen import Screen, show
 from fieldvault.core.errors import BadInput, NoSnapshot
@@ -114,6 +115,10 @@ def _in_context(screen: Screen, page: Record, place: Place | None, hit: str) -> 
         screen.line(f"\n{page['content'].rstrip()}")
         if page["truncated"]:
             remarks.append(f"More: vault show {shlex.quote(hit)} --offset {page['next_offset']}")
+    elif "run" in page:
+        layouts.runs(screen, "Before", page["before"])
+        layouts.runs(screen, "This run", [page["run"] | {"command": page["command"]}])
+        layouts.runs(screen, "After", page["after"])
     screen.lines += [styled(remark, dim=True) for remark in remarks if remark]
 
 

@@ -36,7 +36,7 @@ _MARKS = {
 def setup_command(
     session: Session, folders: tuple[str, ...], dry_run: bool, yes: bool, remove: bool
 ) -> None:
-    """Find your notes, history, assistants and shell, and join them.
+    """Find and connect your notes, history, assistants and shell.
 
     It shows what it would change, and asks first. Running it again changes nothing. DIR names a
     folder of notes, in place of those that it would find.
@@ -65,6 +65,7 @@ def _steps(session: Session, folders: Sequence[Path], remove: bool) -> Iterator[
     if not remove:
         yield from find.note_steps(session.settings, folders)
         yield from find.history_steps(session.settings)
+        yield from find.conversation_steps(session.settings)
     yield from find.assistant_steps(session.settings, remove)
     yield from find.shell_steps(session, remove)
 

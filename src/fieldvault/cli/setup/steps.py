@@ -15,6 +15,8 @@ from fieldvault.cli.base import Session
 from fieldvault.cli.setup import shell
 from fieldvault.cli.setup.notes import note_folders
 from fieldvault.pipeline.build import build
+from fieldvault.pipeline.sources.conversations.following import Following, stamps, usual_places
+from fieldvault.pipeline.sources.conversations.managing import follow
 from fieldvault.pipeline.sources.history.indexing import history_files, index_history
 from fieldvault.pipeline.sources.roots import effective_sources
 from fieldvault.schemas.history import file_paths
@@ -56,6 +58,16 @@ def history_steps(settings: Settings) -> Iterator[Step]:
     for file in history_files(settings):
         run = partial(index_history, settings, str(file))
         yield Step("History", "import and follow", file, run).unless(str(file) in followed)
+
+
+def conversation_steps(settings: Settings) -> Iterator[Step]:
+    followed = {root for root, _ in Following.of(settings.store).places}
+    places = usual_places()
+    for root in dict.fromkeys(root for root, _ in places):
+        own = [place for place in places if place[0] == root]
+        if stamps(own):
+            run = partial(follow, settings, own)
+            yield Step("Conversations", "keep and follow", Path(root), run).unless(root in followed)
 
 
 def assistant_steps(settings: Settings, remove: bool) -> Iterator[Step]:

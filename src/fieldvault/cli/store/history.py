@@ -78,10 +78,10 @@ def forget(session: Session, hits: tuple[str, ...], pattern: str | None, confirm
     """
     if not hits and pattern is None:
         raise click.UsageError("Give a reference, such as history:123, or --pattern.")
-    from fieldvault.cli.search.show import reference_of
+    from fieldvault.cli.search.last_hits import hit_named
     from fieldvault.pipeline.sources.history.forgetting import forget_history
 
-    references = tuple(reference_of(session, hit) for hit in hits)
+    references = tuple(hit_named(session, hit).reference for hit in hits)
     result = forget_history(session.settings, references, pattern, confirm=confirm)
     changes = {"forgotten" if confirm else "to forget": result["commands"]}
     _report_changes(session, result, changes, "No command matches.")

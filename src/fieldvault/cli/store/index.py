@@ -54,7 +54,7 @@ def index_command(
     test_command: str | None,
     **options: Any,
 ) -> None:
-    """Index folders of notes, and remember them for the next time."""
+    """Index folders of notes, and remember them."""
     if add and options["rebuild"]:
         raise click.UsageError("--add and --rebuild exclude each other.")
     flags = {
