@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from fieldvault.core.durable import write_json
 from fieldvault.core.errors import CandidateRejected, VaultError
+from fieldvault.pipeline.sources import omissions
 from fieldvault.pipeline.sources.files import Skipped
 from fieldvault.pipeline.sources.inputs import Input, Scan
 from fieldvault.schemas.store import Store
@@ -62,6 +63,8 @@ def result_of(
             skipped.append(Skipped(file, problem["reason"]))
         else:
             warnings.append(f"{file}: {problem['reason']}")
+    if found:
+        warnings[:0] = omissions.without_documents(found, {item.path for item in skipped})
     skipped = [Skipped(_as_text(path), _as_text(why), is_error) for path, why, is_error in skipped]
     report = {
         "files_processed": added.get("documents", 0),
@@ -72,6 +75,8 @@ def result_of(
         "duration_seconds": 0.0,
         "warnings": warnings,
         "skipped": [{"path": item.path, "reason": item.reason} for item in skipped],
+        "passed_over": omissions.counts(found) if found else [],
+        "notices": [" ".join(one).strip() for one in omissions.remarks(found)] if found else [],
         "unavailable": sum(item.held_in == "kept" or not item.source for item in inputs),
         "totals": outcome.manifest["counts"],
         "snapshot": outcome.snapshot,

@@ -8,13 +8,20 @@ from typing import Any, NamedTuple
 from fieldvault.core.errors import BadInput
 from fieldvault.schemas.environment import variable
 from fieldvault.schemas.fields import Field, check_all
+from fieldvault.schemas.formats import ON_REQUEST
 from fieldvault.schemas.store import NOTES_STORE, Store, data_folder
 
 _POOLINGS = ("mean", "cls", "last", "max")
 OLD_DEFAULT = "~/.local/share/command-vault/vault.db"
 FIELDS = (
     Field("store", "string", "The store's folder, unless a flag or a variable names one."),
-    Field("sources", "array", "Folders to index: `path`, `mode`, `redact`.", [], items="object"),
+    Field(
+        "sources",
+        "array",
+        "Folders to index: `path`, `mode`, `redact`, `include`.",
+        [],
+        items="object",
+    ),
     Field("index.ignore", "array", "Patterns to leave out, as in .gitignore.", []),
     Field("index.follow_symlinks", "boolean", "Follow links to folders, each once.", False),
     Field("index.max_file_bytes", "integer", "Larger notes are skipped.", 20_000_000, minimum=1),
@@ -47,6 +54,7 @@ SOURCE_FIELDS = (
     Field("path", "string", required=True),
     Field("mode", "string", default="unified", enum=("unified", "legacy", "notes")),
     Field("redact", "boolean", default=True),
+    Field("include", "array", enum=ON_REQUEST),
 )
 
 

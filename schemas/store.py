@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from fieldvault.core.errors import Damaged, NewerFormat, VaultError
+from fieldvault.schemas.formats import IGNORED
 from fieldvault.schemas.records import Mode
 
 FORMAT = 2
@@ -23,12 +24,13 @@ _MANIFEST_KEYS = {
 
 
 class Source(NamedTuple):
-    """A folder of Markdown."""
+    """A folder of notes."""
 
     path: str  # absolute, links resolved
     mode: Mode = "unified"
     redact: bool = True
     origin: str = "given"  # or `settings`, or the variable that named it
+    include: tuple[str, ...] = ()  # what it asks for, of `formats.ON_REQUEST`
 
 
 class Pointer(NamedTuple):
@@ -108,7 +110,11 @@ class Store(NamedTuple):
 
     def sources(self) -> list[Source]:
         """The folders that the last build was told to read."""
-        return [Source(**entry) for entry in self.read_state(self.state / "sources.json") or []]
+        # Format 1 knew no `include`, and read what git ignores. Its sources go on doing so.
+        return [
+            Source(**entry)._replace(include=(*entry.get("include", [IGNORED]),))
+            for entry in self.read_state(self.state / "sources.json") or []
+        ]
 
     def read_state(self, file: Path) -> Any:
         """Return a JSON file's value, or None if it is missing. Raises Damaged."""
@@ -124,7 +130,10 @@ def _are_names(value: Any) -> bool:
 
 def _are_sources(value: Any) -> bool:
     return isinstance(value, list) and all(
-        isinstance(entry, dict) and {"path"} <= entry.keys() <= {*Source._fields} for entry in value
+        isinstance(entry, dict)
+        and {"path"} <= entry.keys() <= {*Source._fields}
+        and _are_names(entry.get("include", []))
+        for entry in value
     )
 
 

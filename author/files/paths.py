@@ -82,6 +82,8 @@ class NoteFolders:
     def vacant(self, note_id: str, source: Source, leaving: NotePath | None = None) -> NotePath:
         """A free path for a new note, or for the note at `leaving`, which may just change case."""
         suffix = Path(leaving.path).suffix if leaving else ".md"  # a moved `.mdx` stays one
+        if format_of(note_id) and (namesakes := _files_at([source], note_id)):
+            self.writable(namesakes[0])  # `a.org.md` would take the id of `a.org`
         check_new_id(note_id.removesuffix(suffix))
         place = self.writable(NotePath(source, note_id.removesuffix(suffix) + suffix))
         folder = place.file.parent

@@ -24,6 +24,7 @@ DECIDING = (
 LIBRARIES = {
     *("ahocorasick_rs", "apsw", "google_re2", "pygments", "pyromark", "python_dateutil"),
     *("pyyaml", "sqlite_zstd_build", "tree_sitter", "tree_sitter_bash", "webencodings"),
+    *("beautifulsoup4", "defusedxml", "markdownify", "pyte", "wcwidth"),
 }
 _loaded: list[str] = []  # the digest of the code that this process runs, once it is known
 

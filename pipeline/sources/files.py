@@ -1,19 +1,26 @@
-"""Find the Markdown under a source, and hash what has changed since it was last seen."""
+"""Find the notes under a source, and hash what has changed since it was last seen."""
 
 import os
 import stat
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from fieldvault.schemas.formats import is_read_by_default
+from fieldvault.pipeline.sources.ignored import Ignored
+from fieldvault.schemas.formats import IGNORED, format_of, suffix_of
 from fieldvault.schemas.settings import Settings
-from fieldvault.schemas.store import Source
+from fieldvault.schemas.store import NOTES_STORE, Source
 from fieldvault.serve.snapshot import file_sha256
 
 # A file system's clock may tick this slowly, so a younger file could change again unseen.
 _SETTLE_NANOSECONDS = 2_000_000_000
+_LONGEST_SUFFIX = 10  # what follows a dot may be any text, and is then not repeated
+_NEVER_NOTES = {".git", ".obsidian", NOTES_STORE}
+FOLDER = "/"  # in place of a suffix; a folder that is passed over is not looked into
+
+Cause = Literal["on request", "no format", "hidden", "ignored", "ignored, but read"]
 
 
 class Seen(NamedTuple):
@@ -28,14 +35,23 @@ class Skipped(NamedTuple):
     is_error: bool = True  # false where leaving it out is the rule
 
 
+class Omission(NamedTuple):
+    """A kind of file that is counted rather than named."""
+
+    source: str
+    cause: Cause
+    suffix: str
+
+
 class Scanner:
     """Across its sources, each real file and folder is taken once."""
 
     def __init__(self, settings: Settings, sources: list[Source]) -> None:
         self.skipped: list[Skipped] = []
+        self.omitted: Counter[Omission] = Counter()
         self._follow = settings.values["index.follow_symlinks"]
         self._limit = settings.values["index.max_file_bytes"]
-        self._ignored = _ignore_test(settings)
+        self._settings = settings
         self._roots = [source.path for source in sources]
         self._visited = {*self._roots, str(settings.store.root)}
 
@@ -74,28 +90,45 @@ class Scanner:
         return None
 
     def _walk(self, source: Source) -> Iterator[tuple[str, str]]:
-        pending = [("", source.path)]
+        rules = _Rules(self._settings, source)
+        pending = [("", source.path, False)]
         while pending:
-            prefix, folder = pending.pop()
+            prefix, folder, is_in_ignored = pending.pop()
             try:
                 entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
             except OSError as error:
                 self.skipped.append(Skipped(folder, error.strerror or str(error)))
                 continue
             for entry in entries:
-                relative = prefix + entry.name
-                is_folder = os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
-                if not (is_folder or is_read_by_default(entry.name)) or entry.path in self._visited:
+                if entry.path in self._visited or entry.name in _NEVER_NOTES:
                     continue
-                if reason := _excluded(relative, is_folder, source, self._ignored):
-                    if not entry.name.startswith("."):
-                        self.skipped.append(Skipped(entry.path, reason, False))
-                elif entry.is_symlink() and (refusal := self._link_refusal(entry, source)):
+                is_folder = os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
+                relative = prefix + entry.name + "/" * is_folder
+                if reason := rules.exclusion(relative):
+                    self.skipped.append(Skipped(entry.path, reason, False))
+                    continue
+                cause = rules.cause(relative)
+                is_ignored = cause == "ignored, but read"
+                if cause and not (is_ignored and is_in_ignored):
+                    self._count(source, cause, relative)
+                if cause and not is_ignored:
+                    continue
+                if entry.is_symlink() and (refusal := self._link_refusal(entry, source)):
                     self.skipped.append(refusal)
                 elif is_folder:
-                    pending.append((f"{relative}/", entry.path))
+                    pending.append((relative, entry.path, is_ignored or is_in_ignored))
                 else:
                     yield relative, entry.path
+
+    def _count(self, source: Source, cause: Cause, relative: str) -> None:
+        suffix = suffix_of(relative)
+        if relative.endswith("/"):
+            suffix = FOLDER
+        elif cause == "hidden" and not format_of(relative):
+            return  # settings, such as .gitignore
+        elif len(suffix) > _LONGEST_SUFFIX or not suffix[1:].isalnum():
+            suffix = ""
+        self.omitted[Omission(source.path, cause, suffix)] += 1
 
     def _link_refusal(self, link: os.DirEntry[str], source: Source) -> Skipped | None:
         if not os.path.exists(link):
@@ -111,31 +144,53 @@ class Scanner:
         return None
 
 
-def _ignore_test(settings: Settings) -> Callable[[str], bool]:
-    if not settings.values["index.ignore"]:
-        return lambda _: False
-    import pathspec
+class _Rules:
+    """What is left out of one source, by its path from the root. A folder's path ends in `/`."""
 
-    return pathspec.GitIgnoreSpec.from_lines(settings.values["index.ignore"]).match_file
+    def __init__(self, settings: Settings, source: Source) -> None:
+        self._source = source
+        self._is_ignored = Ignored(source.path)
+        self._is_listed: Callable[[str], bool] = lambda _: False
+        if patterns := settings.values["index.ignore"]:
+            import pathspec
 
+            self._is_listed = pathspec.GitIgnoreSpec.from_lines(patterns).match_file
 
-def _excluded(
-    relative: str, is_folder: bool, source: Source, ignored: Callable[[str], bool]
-) -> str | None:
-    if relative.rpartition("/")[2].startswith("."):
-        return "hidden"
-    if ignored(f"{relative}/" if is_folder else relative):
-        return "matches index.ignore"
-    if source.mode == "notes" and relative.lower() == "readme.md":
-        return "a README in the root is not a note"
-    return None
+    def exclusion(self, relative: str) -> str | None:
+        """Return why a note or a folder is left out by name, if it is."""
+        if self._is_listed(relative) and not self._cause_in_name(relative):
+            return "matches index.ignore"
+        if self._source.mode == "notes" and relative.lower() == "readme.md":
+            return "a README in the root is not a note"
+        return None
+
+    def cause(self, relative: str) -> Cause | None:
+        """Return what sets it apart from the notes, if anything does."""
+        cause = self._cause_in_name(relative)
+        if cause in (None, "on request") and self._is_ignored(relative):
+            if IGNORED not in self._source.include:
+                return "ignored"
+            return cause or "ignored, but read"
+        return cause
+
+    def _cause_in_name(self, relative: str) -> Cause | None:
+        if relative.startswith(".", relative.rfind("/", 0, -1) + 1):
+            return "hidden"
+        if relative.endswith("/"):
+            return None
+        if found := format_of(relative):
+            return None if found.default or found.name in self._source.include else "on request"
+        return "no format"
 
 
 def why_not_indexed(settings: Settings, source: Source, relative: str) -> str | None:
-    """Why a file of that name would be left out, whether or not it exists yet."""
-    ignored = _ignore_test(settings)
-    path = PurePosixPath(relative)
-    for step in [*reversed(path.parents[:-1]), path]:
-        if reason := _excluded(str(step), step != path, source, ignored):
+    """Return why a file of that name would be left out, whether or not it exists yet."""
+    rules = _Rules(settings, source)
+    folders = reversed(PurePosixPath(relative).parents[:-1])
+    for step in [*(f"{folder}/" for folder in folders), relative]:
+        cause = rules.cause(step)
+        if cause == "ignored":
+            return f"{step} is a backup, a package or what git or Obsidian ignores"
+        if reason := rules.exclusion(step) or (cause != "ignored, but read" and cause):
             return reason
     return None

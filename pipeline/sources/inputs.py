@@ -14,7 +14,7 @@ from fieldvault.core.durable import durable_write
 from fieldvault.core.errors import VaultError
 from fieldvault.core.ids import digest
 from fieldvault.pipeline.sources import kept_documents
-from fieldvault.pipeline.sources.files import Scanner, Seen, Skipped
+from fieldvault.pipeline.sources.files import Omission, Scanner, Seen, Skipped
 from fieldvault.pipeline.sources.kept_documents import KeptDocument, KeptEntry
 from fieldvault.pipeline.sources.roots import reading_of, remember
 from fieldvault.schemas.records import Reading
@@ -47,6 +47,7 @@ class Scan(NamedTuple):
     files: Files
     missing: list[Source]
     skipped: list[Skipped]
+    omitted: Counter[Omission]
     busy: Collection[tuple[str, str]] = ()  # roots and paths that `files` has as they last were
 
     @property
@@ -63,7 +64,7 @@ def scan_sources(settings: Settings, sources: list[Source], before: Files) -> Sc
             del files[root]
             scanner.skipped.append(Skipped(root, "unavailable: it has become empty", False))
     missing = [source for source in sources if source.path not in files]
-    return Scan(sources, files, missing, scanner.skipped)
+    return Scan(sources, files, missing, scanner.skipped, scanner.omitted)
 
 
 def _is_unmounted(store: Store, root: str, before: Files) -> bool:

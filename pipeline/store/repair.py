@@ -20,13 +20,13 @@ from fieldvault.core.errors import CandidateRejected, Damaged
 from fieldvault.core.terminal import notify
 from fieldvault.pipeline.sources import kept, kept_documents
 from fieldvault.pipeline.sources.inputs import last_seen
-from fieldvault.pipeline.sources.roots import remember
+from fieldvault.pipeline.sources.roots import as_last_read, remember
 from fieldvault.pipeline.store import promotion
 from fieldvault.pipeline.store.lock import build_lock
 from fieldvault.schemas.legacy import imported_databases, old_database
 from fieldvault.schemas.parts import KEPT_PARTS, counted_tables
 from fieldvault.schemas.settings import Settings
-from fieldvault.schemas.store import DAMAGED, NOTES, Source, Store, read_json
+from fieldvault.schemas.store import DAMAGED, NOTES, Store, read_json
 from fieldvault.serve.snapshot import Snapshot
 
 _entered: set[tuple[int, Path]] = set()  # by thread and store
@@ -96,11 +96,11 @@ def _mend_state(settings: Settings) -> Iterator[str]:
 def mend(settings: Settings, file: Path) -> str:
     """Make a damaged file of state again, erring on the side that loses nothing, and say how."""
     store = settings.store
-    roots = [*last_seen(store)]
+    roots = last_seen(store)
     file.unlink(missing_ok=True)
     done = "It is made again."
     if file.name == "sources.json":
-        remember(store, [Source(root) for root in roots])
+        remember(store, [as_last_read(root, files) for root, files in roots.items()])
         done = f"The sources are those of the last build: {', '.join(roots) or 'none'}."
     elif file.name == "pins.json":
         write_json(file, store.snapshot_names())

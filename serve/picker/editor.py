@@ -1,5 +1,6 @@
 """Opening a hit in the user's editor: its file, its line as it is today, and the arguments."""
 
+import json
 import os
 import shlex
 import shutil
@@ -9,6 +10,7 @@ from typing import NamedTuple
 from fieldvault.core.errors import BadInput, NotFound
 from fieldvault.core.text import decode
 from fieldvault.schemas.environment import variable
+from fieldvault.schemas.formats import has_lines
 from fieldvault.schemas.kinds import KINDS
 from fieldvault.serve.search.hybrid.federation import LOCAL, member
 from fieldvault.serve.snapshot import Snapshot
@@ -86,6 +88,14 @@ def place_today(vault: Vault, reference: str, line: int | None = None) -> tuple[
     file = place.snapshot.locate(place.path, place.sha256)
     if file is None:
         raise NotFound(f"The file {place.path} is no longer in any source folder.", reading)
+    if not has_lines(place.path):
+        select = """SELECT headings FROM sections WHERE document = ? AND line <= ?
+            ORDER BY section DESC LIMIT 1"""
+        headings = json.loads(
+            place.snapshot.db.execute(select, (place.document, place.line)).get or "[]"
+        )
+        where = " > ".join([str(file), *headings])
+        raise BadInput(f"It is in {where}, for its own program to open.", reading)
     is_too_large = file.stat().st_size > vault.settings.values["index.max_file_bytes"]
     if parse_reference(reference).kind == "document" or is_too_large:
         return file, place.line

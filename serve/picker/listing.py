@@ -8,6 +8,7 @@ import click
 
 from fieldvault.core.errors import NotFound
 from fieldvault.core.terminal import printable
+from fieldvault.schemas.formats import place_in
 from fieldvault.schemas.kinds.history import NEWEST_FIRST
 from fieldvault.serve.history.runs import described, last_run
 from fieldvault.serve.snapshot import Snapshot
@@ -102,7 +103,7 @@ def _of_note(snapshot: Snapshot, command_id: int) -> list[str]:
     shown = [(number, words) for number, words in section if number >= line - _LINES_BEFORE]
     own = range(line, line + command.count("\n") + 1)
     return [
-        f"{_styled(f'{path}:{line}', 'cyan')}  {_styled(heading)}",
+        f"{_styled(path + place_in(path, line, None), 'cyan')}  {_styled(heading)}",
         *(
             _styled(words, "green") if number in own else printable(words)
             for number, words in shown[:_MAX_LINES]

@@ -183,6 +183,8 @@ def test_a_refused_move_changes_nothing(notebook, new_id, cause):
         ("d/t", "e/u", "!!! note\n\n    See [x](t.md).", "!!! note\n\n    See [x](../e/u.md)."),
         ("d/t", "d/u", "## A\n\t- [[t]]", "## A\n\t- [[u]]"),
         ("d/t", "d/u v", '<a href="t.md#a">x</a> [[t]]', '<a href="u%20v.md#a">x</a> [[u v]]'),
+        ("d/t", "d/u", "!!! note\n\n    [x](t.md)", "!!! note\n\n    [x](u.md)"),
+        ("d/t", "d/u", "## A\n\t- [[t]]\n\t\t- [[t]]", "## A\n\t- [[u]]\n\t\t- [[u]]"),
         ("d/t", "d/u", '[x]({{< relref "t.md" >}})', '[x]({{< relref "u.md" >}})'),
         ("d/t", "d/u", "[x](t/)", "[x](u/)"),
         ("d/t", "d/u", "[x](../t/)", "[x](../u/)"),

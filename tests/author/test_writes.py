@@ -18,7 +18,6 @@ from fieldvault.core.edits import Edit
 from fieldvault.core.errors import BadInput, NotFound, VaultError
 from fieldvault.core.text import decode
 from fieldvault.pipeline.parse.markdown.front_matter import read_front_matter
-from fieldvault.schemas import formats
 
 FRONT = """---
 # kept by hand
@@ -200,14 +199,16 @@ def test_a_missing_note_is_not_made_by_an_edit(notebook):
         notebook.overwrite("Log", "New.")
 
 
-def test_a_file_in_another_format_is_never_written(notebook, monkeypatch):
-    monkeypatch.setitem(formats._BY_SUFFIX, ".org", formats.Format("org", (".org",)))
+def test_a_file_in_another_format_is_never_written(notebook):
     notebook.write("plan.org", "# T  \n[[a]]\n")
     notebook.write("a.md", "Text.")
     for write in (
         lambda: notebook.overwrite("plan.org", "New."),
         lambda: notebook.append("plan.org", ["T"], "New."),
+        lambda: notebook.replace("plan.org", ["T"], "New."),
         lambda: notebook.move("plan.org", "plan"),
+        lambda: notebook.create("plan.org"),
+        lambda: notebook.move("a", "plan.org"),
     ):
         with pytest.raises(BadInput, match="not Markdown"):
             write()

@@ -38,6 +38,8 @@ def read_block(text: str, label: str, tables: Tables) -> list[Piece]:
     """Return its commands and scripts, in order. What lies between is output, or a remark."""
     prompted = prompts_in(text, tables)
     sure = [line for line in prompted if not line.prompt.doubtful]
+    if label == "log":  # of a terminal, perhaps, whose prompt may have any theme
+        sure = believable(text, [line for line in prompted if line.written not in "#>"], tables)
     if _DATA_LABEL.fullmatch(label):
         return list(read_session(text, sure, tables))
     if label in sql.LABELS and not sure:

@@ -62,7 +62,7 @@ LANGUAGES = {
         r"(?i:Import-Module) (?:\S*[\\/])?([\w-]+)",
     ),
     "bash": Language("sh zsh ksh dash ash fish shell shellscript"),
-    "batch": Language("bat cmd dos", r"(?i:@echo off)"),
+    "batch": Language("bat cmd dos dosbatch", r"(?i:@echo off)"),
     "solidity": Language("sol", r"pragma solidity|contract \w+", r"""import .*?['"](@?[\w-]+)"""),
     "lua": Language("", imports=r"""(?:local \w+ = )?require ?\(?['"]([\w-]+)"""),
     "kotlin": Language("kt", imports=r"import (\w+\.\w+)"),

@@ -9,9 +9,11 @@ be built again without the original.
 
 from importlib import import_module
 
+from fieldvault.core.text import decode
 from fieldvault.schemas.formats import MARKDOWN, format_of
 
 
 def render(path: str, data: bytes) -> str:
-    text: str = import_module(f"{__name__}.{(format_of(path) or MARKDOWN).name}").render(data)
+    module = (format_of(path) or MARKDOWN).module
+    text: str = import_module(f"{__name__}.{module}").render(data) if module else decode(data)
     return text

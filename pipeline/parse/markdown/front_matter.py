@@ -12,7 +12,7 @@ MAX_TOML = 4096  # characters: tomllib takes quadratic time over a long dotted k
 Value: TypeAlias = "str | list[Value] | dict[str, Value]"
 
 _TOML = re.compile(rf"\+\+\+[ \t]*\n((?s:.){{0,{MAX_TOML}}}?)^\+\+\+[ \t]*$", re.MULTILINE)
-_PROPERTY = re.compile(r"(?:\A- | *+)([\w-]++)::(?= |\n|\Z)(.*)\n?")
+_PROPERTY = re.compile(r"(?:\A- |\s*+)([\w-]++)::(?= |\n|\Z)(.*)\n?")
 _PAGES = re.compile(r"#?\[\[([^\[\]]+)\]\]|#?([^\s,#][^,#\[]*)")
 _OPENING = re.compile(r"---[ \t]*\n")
 _CLOSING = re.compile(r"\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)")

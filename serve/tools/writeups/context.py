@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from fieldvault.core.errors import NotFound
 from fieldvault.core.text import decode
+from fieldvault.schemas.formats import MARKDOWN, format_of
 from fieldvault.serve.conversations.context import conversation_context
 from fieldvault.serve.history.fresh import with_fresh_history
 from fieldvault.serve.history.runs import context_of
@@ -156,7 +157,7 @@ def _status(
             return "current", current
         if not document.sha256:
             return "unverified", current
-        if passage.heading_line:
+        if passage.heading_line and not (format_of(document.path) or MARKDOWN).module:
             heading = snapshot.text(document.row).split(b"\n")[passage.heading_line - 1].decode()
             if heading not in decode(file.read_bytes()).split("\n"):
                 return "section_unavailable", current

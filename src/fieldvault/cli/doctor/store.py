@@ -10,12 +10,13 @@ from fieldvault.guard.detect import detector_for
 from fieldvault.pipeline.dag.recipe import table_files
 from fieldvault.pipeline.embed import model_identity
 from fieldvault.pipeline.parse.tables import load_tables
-from fieldvault.pipeline.sources import inputs, kept
+from fieldvault.pipeline.sources import inputs, kept, omissions
 from fieldvault.pipeline.sources.roots import effective_sources
 from fieldvault.pipeline.store.archive import verify
 from fieldvault.pipeline.store.promotion import current_snapshot
 from fieldvault.schemas.parts import KEPT_PARTS
 from fieldvault.schemas.store import FORMAT, Source, Store
+from fieldvault.serve.failures import for_store
 from fieldvault.serve.search.hybrid.federation import members
 from fieldvault.serve.search.semantic.models import embedding_model
 from fieldvault.serve.snapshot.reader import Vault
@@ -51,15 +52,32 @@ def check_sources(subject: Subject) -> Iterator[Finding]:
             yield advice(
                 message, f"Unless you mean it, drop `redact = false` from {settings.file}."
             )
-    faults = [skip for skip in found.skipped if skip.is_error]
-    for skip in faults[:_SKIPS_SHOWN]:
-        fix = "Repair the file, or add it to index.ignore in the settings."
-        yield advice(f"{skip.path} is left out: {skip.reason}.", fix)
-    if more := len(faults[_SKIPS_SHOWN:]):
-        yield advice(f"More files are left out: {more:,}.", subject.run("index", "--json"))
+    for message, fix in omissions.remarks(found):
+        fix = for_store(settings, fix) if any(subject.location.values()) else fix
+        yield advice(message, fix) if fix else ok(message)
+    yield from _left_out(subject, settings.store, found)
     # The user's own rules and tables are first read by a build, and raise if they would stop it.
     detector_for(settings)
     load_tables(table_files(settings))
+
+
+def _left_out(subject: Subject, store: Store, found: inputs.Scan) -> Iterator[Finding]:
+    """Name the files that the scan or the last build could not read, and sources with no other."""
+    faults = [(skip.path, skip.reason) for skip in found.skipped if skip.is_error]
+    if _is_serving(store) and (current := current_snapshot(store)):
+        reasons = {p["identity"]: p["reason"] for p in current.manifest["problems"] if p["skipped"]}
+        faults += [
+            (os.path.join(item.source, item.path), reasons[item.identity])
+            for item in inputs.inputs_of(store, found)[0]
+            if item.identity in reasons
+        ]
+    for path, reason in faults[:_SKIPS_SHOWN]:
+        fix = "Repair the file, or add it to index.ignore in the settings."
+        yield advice(f"{path} is left out: {reason}.", fix)
+    if more := len(faults[_SKIPS_SHOWN:]):
+        yield advice(f"More files are left out: {more:,}.", subject.run("index", "--json"))
+    for message in omissions.without_documents(found, dict(faults)):
+        yield advice(message, "Put notes in it, or name another folder.")
 
 
 def _dropping(subject: Subject, source: Source) -> str:

@@ -30,6 +30,7 @@ from fieldvault.schemas.environment import variable
 from fieldvault.schemas.notes import TYPES
 from fieldvault.schemas.settings import Settings, absolute
 from fieldvault.schemas.tools.authoring import SOURCE
+from fieldvault.serve.failures import for_store
 from fieldvault.serve.notes.note import all_notes
 
 _IDS_SHOWN = 10
@@ -46,6 +47,10 @@ def index_command(session: Session, /, **options: Any) -> None:
     built = build(session.settings, **options).report
     for item in built["skipped"]:
         notify(f"Skipped {item['path']}: {item['reason']}")
+    for notice in built["notices"]:
+        notify(for_store(session.settings, notice))
+    for warning in built["warnings"]:
+        notify(f"Warning: {warning}")
     ids = [note.id for note in all_notes(session.vault.snapshot())]
     more = [f"and {len(ids) - _IDS_SHOWN:,} more"] if len(ids) > _IDS_SHOWN else []
     lines = (f"  {line}" for line in [*ids[:_IDS_SHOWN], *more])

@@ -9,6 +9,7 @@ from unicodedata import combining, east_asian_width
 from fieldvault.cli.console import styled
 from fieldvault.cli.search.screen import Screen
 from fieldvault.core.terminal import printable
+from fieldvault.schemas.formats import place_in
 from fieldvault.schemas.kinds import KINDS
 from fieldvault.serve.search.hybrid.federation import LOCAL
 from fieldvault.serve.search.paging import Record
@@ -68,7 +69,7 @@ def _origin(screen: Screen, hit: Record, width: int) -> str:
     title = _one_line(hit["title"] or hit.get("cwd") or "")
     place = _one_line(place_of(screen, hit))
     if hit["line"] and _width(place) > room - min(_width(title), _SHORTEST_PIECE) - len(" · "):
-        place = min(place, _one_line(f"{hit['path']}:{hit['line']}"), key=len)
+        place = min(place, _one_line(hit["path"] + _within(hit)), key=len)
     place = clipped(place[::-1], room)[::-1]
     room -= _width(place) + len(" · ")
     if title and room >= min(_width(title), _SHORTEST_PIECE):
@@ -80,7 +81,11 @@ def place_of(screen: Screen, hit: Record) -> str:
     """Return `path:line` as it opens from here, or the name of a history file."""
     if not hit["line"]:
         return str(hit["path"])
-    return f"{screen.file(hit['path']) if hit['vault'] == LOCAL else hit['path']}:{hit['line']}"
+    return f"{screen.file(hit['path']) if hit['vault'] == LOCAL else hit['path']}{_within(hit)}"
+
+
+def _within(hit: Record) -> str:
+    return place_in(hit["path"], hit["line"], hit["section"])
 
 
 def _one_line(text: str, line_break: str = " ") -> str:

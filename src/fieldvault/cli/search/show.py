@@ -18,6 +18,7 @@ from fieldvault.cli.search.screen import Screen, show
 from fieldvault.core.errors import BadInput, NoSnapshot
 from fieldvault.core.shell.programs import MAX_SCANNED_CHARACTERS
 from fieldvault.core.terminal import notify, printable
+from fieldvault.schemas.formats import place_in
 from fieldvault.schemas.tools.writeups import READ_CONTEXT
 from fieldvault.serve.picker.editor import (
     Place,
@@ -103,9 +104,8 @@ def _in_context(screen: Screen, page: Record, place: Place | None, hit: str) -> 
         screen.line()
     where = source.get("filename", "")
     if "path" in source:
-        where = (
-            f"{screen.file(source['path'])}:{place.line if place else source.get('line_start', 1)}"
-        )
+        line = place.line if place else source.get("line_start", 1)
+        where = f"{screen.file(source['path'])}{place_in(source['path'], line, None)}"
     screen.lines.append(f"{styled(where, fg='cyan')}  {styled(source['section'] or '', bold=True)}")
     remarks = [_STALE.get(page["source_status"])]
     if place:

@@ -20,7 +20,7 @@ from fieldvault.pipeline.report import BuildResult
 from fieldvault.pipeline.sources.roots import effective_sources, folders_of_type
 from fieldvault.pipeline.store import maintenance
 from fieldvault.schemas.records import WRITEUP_TYPES
-from fieldvault.serve.failures import explain
+from fieldvault.serve.failures import explain, for_store
 
 _SKIPS_SHOWN = 20
 
@@ -89,6 +89,9 @@ def _words(line: str) -> list[str]:
 
 def report_build(session: Session, result: BuildResult) -> None:
     """Give a pipe the whole report as JSON, and say the same in words on stderr."""
+    if any(session.location.values()):
+        notices = result.report["notices"]
+        notices[:] = [for_store(session.settings, notice) for notice in notices]
     report_json(session, result.report, ())
     summarise_build(result)
 
@@ -99,6 +102,8 @@ def summarise_build(result: BuildResult) -> None:
         notify(f"Skipped {item['path']}: {item['reason']}")
     if (more := len(built["skipped"]) - _SKIPS_SHOWN) > 0:
         notify(f"Skipped {more:,} more, which --json lists.")
+    for notice in built["notices"]:
+        notify(notice)
     for warning in built["warnings"][:_SKIPS_SHOWN]:
         notify(f"Warning: {warning}")
     if taken := built.get("taken_over"):

@@ -12,8 +12,9 @@ from fieldvault.cli.store.index import report_build
 from fieldvault.core.errors import BadInput, NotFound
 from fieldvault.pipeline.build import build
 from fieldvault.pipeline.sources import inputs, kept_documents
-from fieldvault.pipeline.sources.roots import effective_sources, remember
+from fieldvault.pipeline.sources.roots import effective_sources, including, remember
 from fieldvault.pipeline.store.repair import changing
+from fieldvault.schemas.formats import IGNORED, ON_REQUEST, format_of
 from fieldvault.schemas.settings import absolute
 
 
@@ -45,16 +46,51 @@ def list_sources(session: Session) -> None:
 
 def _line(row: dict[str, Any]) -> str:
     remarks = [f"{row['documents']:,} documents", row["origin"]]
+    remarks += [f"with {' '.join(row['include'])}"] if row.get("include") else []
     remarks += [] if row["available"] else ["unavailable"]
     remarks += [] if row.get("redact", True) else ["not redacted"]
     return f"{row['path']}  ({', '.join(remarks)})"
 
 
+def _names(_: click.Context, __: click.Parameter, lists: tuple[str, ...]) -> set[str]:
+    """Return the formats that `txt,html` names. A suffix will do, as in `.TXT` or `*.htm`."""
+    names = set()
+    for word in " ".join(lists).lower().replace(",", " ").split():
+        found = format_of(f".{word}")
+        if not found and word != IGNORED:
+            raise click.BadParameter(f"`{word[:40]}` is not one of: {', '.join(ON_REQUEST)}.")
+        names.add(found.name if found else word)
+    return names
+
+
 @command("add", sources_command)
 @click.argument("folders", nargs=-1, required=True, metavar="DIR...")
-def add_sources(session: Session, folders: tuple[str, ...]) -> None:
+@click.option(
+    "--include",
+    metavar="NAMES",
+    multiple=True,
+    callback=_names,
+    help=f"Also read these, with commas between them: {', '.join(ON_REQUEST)}.",
+)
+@click.option(
+    "--exclude", metavar="NAMES", multiple=True, callback=_names, help="Take back an --include."
+)
+def add_sources(
+    session: Session, folders: tuple[str, ...], include: set[str], exclude: set[str]
+) -> None:
     """Remember folders, and index them."""
-    report_build(session, build(session.settings, folders=folders))
+    settings = session.settings
+    if always_read := exclude.difference(ON_REQUEST):
+        raise BadInput(
+            f"The format {min(always_read)} is read by default.",
+            hint="To leave it out, add a pattern to index.ignore in the settings.",
+        )
+    if include or exclude:
+        more = include.intersection(ON_REQUEST)
+        including(settings, folders, more, exclude)  # refuse a bad folder before making a store
+        with changing(settings):
+            remember(settings.store, including(settings, folders, more, exclude))
+    report_build(session, build(settings, folders=folders, allow_shrink=bool(exclude)))
 
 
 @command("remove", sources_command)
