@@ -41,7 +41,6 @@ class LinkCheck:
     """The links that a snapshot cannot resolve, and the notes that its links touch."""
 
     def __init__(self, snapshot: Snapshot, notes: Sequence[Note]) -> None:
-        self._notes = notes
         self._linked: set[int | None] = set()
         unresolved: dict[int, list[Link]] = defaultdict(list)
         for edge in every_edge(snapshot, notes):
@@ -55,6 +54,9 @@ class LinkCheck:
             if note.row in unresolved
         }
 
+    def has_unresolved(self, note: Note) -> bool:
+        return note.row in self._unresolved
+
     def dead(self, note: Note, disk: Disk) -> Iterator[Finding]:
         for link, defined in self._unresolved.get(note.row, ()):
             if any(disk.holds(reading, note) for reading in dict.fromkeys((link, defined))):
@@ -67,8 +69,8 @@ class LinkCheck:
                 message = f"[[{link.target}]] names no note or file."
                 yield Finding("error", "dead-link", message, link.line)
 
-    def orphans(self) -> Iterator[tuple[Note, Finding]]:
-        for note in self._notes:
+    def orphans(self, notes: Sequence[Note]) -> Iterator[tuple[Note, Finding]]:
+        for note in notes:
             if note.row not in self._linked and note.type != "overview":
                 yield note, Finding("info", "orphan-note", "No link leads to or from this note.")
 
