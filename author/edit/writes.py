@@ -49,7 +49,7 @@ def create(
     **texts: str,
 ) -> Reply:
     """Make a new note. `texts` are its status, description and summary."""
-    given = Markup(_accepted(vault.settings, body))
+    given = Markup(accepted(vault.settings, body))
     for name, value in {"type": note_type, "title": title, "body": given.body}.items():
         if not value.strip():
             raise BadInput(f"`{name}` is empty, so no note was made.")
@@ -66,12 +66,12 @@ def create(
         check_plain_names(vacant)
         return vacant, None
 
-    return _write(vault, place, lambda _: [Edit(0, 0, text)])
+    return write(vault, place, lambda _: [Edit(0, 0, text)])
 
 
 def overwrite(vault: Vault, content: str, **target: Any) -> Reply:
     """Replace a note's body, and merge any front matter. `target` is as for `_edit`."""
-    given = Markup(_accepted(vault.settings, content))
+    given = Markup(accepted(vault.settings, content))
 
     def edits(note: Markup) -> list[Edit]:
         start, end = note.body_span
@@ -93,7 +93,7 @@ def overwrite(vault: Vault, content: str, **target: Any) -> Reply:
 
 def append(vault: Vault, heading_path: Sequence[str], content: str, **target: Any) -> Reply:
     """Add text to a section. That suits any version of the note, so a clash is tried again."""
-    text = _accepted(vault.settings, content)
+    text = accepted(vault.settings, content)
 
     def edits(note: Markup) -> list[Edit]:
         return [append_edit(note, heading_path, text)]
@@ -106,7 +106,7 @@ def append(vault: Vault, heading_path: Sequence[str], content: str, **target: An
 
 def replace(vault: Vault, heading_path: Sequence[str], content: str, **target: Any) -> Reply:
     """Replace all that is under a heading."""
-    text = _accepted(vault.settings, content)
+    text = accepted(vault.settings, content)
     return _edit(vault, lambda note: [replace_edit(note, heading_path, text)], **target)
 
 
@@ -121,7 +121,7 @@ def move(
                 new, updated = places.existing(new_id, source), []
             else:
                 old = places.existing(note_id, source)
-                _read(vault.settings, old, revision)
+                read_note(vault.settings, old, revision)
                 new = places.vacant(new_id, old.source, leaving=old)
                 updated = _move(disk, places, old, new)
         data = new.file.read_bytes()
@@ -159,12 +159,12 @@ def _edit(
 ) -> Reply:
     def place(places: NoteFolders) -> tuple[NotePath, bytes]:
         found = places.existing(note_id, source)
-        return found, _read(vault.settings, found, revision)
+        return found, read_note(vault.settings, found, revision)
 
-    return _write(vault, place, edits, drop_secrets)
+    return write(vault, place, edits, drop_secrets)
 
 
-def _write(
+def write(
     vault: Vault,
     locate: Callable[[NoteFolders], tuple[NotePath, bytes | None]],
     edits: Callable[[Markup], list[Edit]],
@@ -199,7 +199,7 @@ def _write(
     return reply | {"createdStubs": [stub.id for stub in stubs], "suggestedLinks": suggestions}
 
 
-def _accepted(settings: Settings, text: str) -> str:
+def accepted(settings: Settings, text: str) -> str:
     """Check a caller's text, and return it with plain line ends and no byte-order mark."""
     _check_size(settings, len(text), "The text is")
     if "\0" in text:
@@ -215,7 +215,7 @@ def _check_size(settings: Settings, size: int, subject: str) -> None:
         )
 
 
-def _read(settings: Settings, place: NotePath, revision: str | None) -> bytes:
+def read_note(settings: Settings, place: NotePath, revision: str | None) -> bytes:
     _check_size(settings, place.file.stat().st_size, f"{place.id} is")
     data = place.file.read_bytes()
     if revision is None:

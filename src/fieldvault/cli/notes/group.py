@@ -22,6 +22,7 @@ _READING = {
 _COMMANDS = _READING | {
     "notes.project": "index init add fix sync gap",
     "notes.write": "create write append replace move",
+    "notes.save": "save",
     "notes.query_log": "query-log",
     "notes.hooks": "hook hooks",
     "notes.server": "mcp",

@@ -10,6 +10,7 @@ from fieldvault.cli.base import Session
 from fieldvault.core.errors import NotFound
 from fieldvault.schemas.kinds import KINDS
 from fieldvault.schemas.settings import absolute
+from fieldvault.serve.history.fresh import with_fresh_history
 from fieldvault.serve.search.hybrid.federation import LOCAL, member
 from fieldvault.serve.search.paging import Record
 from fieldvault.serve.search.rows import read_row
@@ -68,7 +69,8 @@ def _note_at(session: Session, name: str) -> str:
 def command_at(session: Session, hit: str) -> tuple[str, str | None] | None:
     """Return the text and the purpose of the command that a reference names, if it names one."""
     named = parse_reference(hit)
-    snapshot = member(session.vault, named.vault or LOCAL).snapshot()
+    vault = member(session.vault, named.vault or LOCAL)
+    snapshot = with_fresh_history(vault) if named.kind == "history" else vault.snapshot()
     for kind in KINDS.values():
         if kind.reference == named.kind:
             select = f"SELECT row FROM {kind.table} WHERE id = ? LIMIT 1"
