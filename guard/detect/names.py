@@ -18,10 +18,12 @@ _QUALIFIERS = {
     "key": """pub public publishable host cache caching restore restoredfrom savedwith primary
         foreign unique partition sort row range shard routing lookup index dedup dedupe
         deduplication idempotency idempotence lock object site gpg pgp recv issue translation
-        message evaluated start correlation instrumentation kms""",
+        message evaluated start correlation instrumentation kms edit sign lsign delete send
+        export default trusted""",
     "secret": "existing pull tls sealed external",
-    "pass": "ask proxy fastcgi uwsgi grpc first second multi by com sur tres over under no one",
-    "passwd": "ch no base",
+    "pass": """ask proxy fastcgi uwsgi grpc first second multi by com sur tres over under no one
+        boarding day season ski bus hall""",
+    "passwd": "ch base",
     "password": "no ask",
 }
 _HARMLESS = frozenset(
@@ -31,7 +33,7 @@ _HARMLESS = frozenset(
     for plural in ("", "s")
 )
 # Only as spelt: Vault's `client_token` is a secret.
-_HARMLESS_SPELLINGS = ("ClientToken", "clientToken", "client-token", "/etc/passwd")
+_HARMLESS_SPELLINGS = ("ClientToken", "clientToken", "client-token")
 # What follows the word when the name is that of a fact about a secret.
 _ABOUT = regex(
     r"""(?x)(?:[ _.-]|(?=[A-Z]))
@@ -43,7 +45,7 @@ _ABOUT = regex(
        | scope|algorithm|encoder|encoding|encryption|hasher|hashing|method|mode|scheme|provider
        | backend|class|manager|store|storage|engine|service|authentication|auth|login|recovery
        | list|spray(?:ing)?|crack(?:er|ing)|attack|protected|less|usage|address|contract
-       | fingerprint|error|check|checksum|digest|sha\d*|issuer|audience|user(?:name)?
+       | fingerprint|error|check|checksum|digest|sha\d*|accessor|issuer|audience|user(?:name)?
        | (?:reset|change)(?![ ](?:to|for|by|on)\b) )s?(?![a-z])"""
 )
 

@@ -44,6 +44,7 @@ _EXPRESSION = regex(
             (?:[(\[<].*[)\]>(\[{] | [(\[](?:["'$].*|[a-z_.]*) | (?<=[a-z]{3})[(\[].*)
       | [a-z_]\w*+(?:(?:\??\.|->|::)[A-Za-z_]+\d?)++!? | [A-Z][A-Za-z]++(?:(?:\.|::)[A-Za-z_]++)++
       | [A-Z]\w*+(?:(?<=[a-z]{4}Key)|(?<=[a-z]{4}Token)) | [(\[{].*
+      | [a-z]\w*+\.[A-Z]\w*+\{.*
       | [a-z]+\d{0,2}(?:_[a-z]+\d{0,2})++ | [A-Z]++(?:_[A-Z0-9]++)++"""
 )
 _PLAIN = regex(
@@ -70,9 +71,10 @@ _NOT_ARGUMENT = regex(
 )
 _NUMBERING = regex(r"[Sv]?[\d.:,-]+(?:/tcp|/udp|-\w+)?|[a-z]++(?:[._+-][a-z]+)?\d{0,2}|\w+=.*")
 
-# Options, tests, settings, hashes, numbers, `user:password`, versions and UUIDs.
+# Options, tests, settings, hashes, numbers, stressed words, `user:password`, versions and UUIDs.
 _NEVER_DISTINCT = regex(
     r"""(?x) --?[A-Za-z] | [Tt]est[A-Z_] | [A-Z_]{3,}+=. | \$\w++\$ | [\W\d_]++$
+      | [A-Za-z][a-z]++[!*\#]++$ | 0x[0-9A-Fa-f]{1,16}$
       | [A-Za-z][a-z.@\\_-]*+\d*+(?<=\w\w):
       | .*?(?: \s | :// | \*\* | \d\.\d++[.-]\d | -[0-9a-fA-F]{4}-4[0-9a-fA-F]{3}- | 25519 )"""
 )
@@ -102,7 +104,7 @@ _WORDS = regex(r"[A-Z]?[a-z]{3,}|[A-Z]{4,}(?![a-z])")
 _WORD_PART = regex(r"(?<![A-Za-z0-9+])(?:[A-Z]?[a-z]{3,}+|[A-Z]{3,}+)\d{0,5}+(?![A-Za-z0-9+])")
 _IDENTIFIER = regex(
     r"""(?ix) [0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12} | [a-z][:-][0-9a-f]{40}
-      | ^(?:[a-z]{3,}+\d?-|v\d++-){2} | ^id_"""
+      | ^(?:[a-z]{3,}+\d?-|v\d++-){2} | ^id_ | ^pk_(?:live|test)_ | ^0x[0-9a-f]{16}$"""
 )
 _DIGEST = regex(r"(?i)[0-9a-f-]+|0x[0-9a-f]{40}|(?:sha\d+|md5|h1)[-:=].*|S-1-5-.*")
 _SAMPLE = 256  # characters of a value that are judged, which bounds the cost of judging
@@ -139,7 +141,7 @@ def is_password(value: str) -> bool:
         return False
     value = value[:_SAMPLE]
     if _PLAIN.fullmatch(value):
-        return "." not in value and _is_jumbled(value)
+        return "." not in value and value[-1] != ":" and _is_jumbled(value)
     return not _TERM.fullmatch(value)
 
 
@@ -162,9 +164,12 @@ def is_distinct(value: str) -> bool:
 
 def is_unmistakable(value: str) -> bool:
     """Whether it is distinct, and made in one of the ways in which people and programs make one."""
-    return bool(
-        _MEMORABLE.fullmatch(value) or is_decorated(value) or _is_generated(value)
-    ) and is_distinct(value)
+    return is_strong(value) or (bool(_MEMORABLE.fullmatch(value)) and is_distinct(value))
+
+
+def is_strong(value: str) -> bool:
+    """Whether it is distinct, and either generated or made to meet a policy, as no name is."""
+    return (is_decorated(value) or _is_generated(value)) and is_distinct(value)
 
 
 def is_decorated(value: str) -> bool:
@@ -241,6 +246,8 @@ TESTS: dict[str, Callable[[str], bool]] = {
     "token": is_token,
     "login": is_login,
     "distinct": is_distinct,
+    "unmistakable": is_unmistakable,
+    "strong": is_strong,
     "random": is_random,
     "key": is_key,
     "opaque": is_opaque,

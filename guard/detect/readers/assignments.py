@@ -47,7 +47,7 @@ _VOCABULARY = regex(
     r"(?i)str|string|bytes|text|int|bool|boolean|any|char|varchar|required|optional|hidden|set"
     r"|secretstr|enabled|disabled|correct|incorrect|invalid|wrong|failed|sorry|error|ok|found"
     r"|requis|requerid[ao]|erforderlich|obligatoire|obligatori[ao]|obrigat.ri[ao]|verplicht"
-    r"|input|prompt|ask|same|default|write|read|files|compat|secret"
+    r"|unchanged|changed|expired|missing|unset|forgotten|input|prompt|ask|same|default|write|read|files|compat|secret"
     r"|(?-i:[a-z]+(?:Pass|Pwd|Secret|Token|Key)\w*|(?:pass|pwd|secret|token)[a-z]*[A-Z]\w*)"
 )
 
@@ -108,7 +108,9 @@ def _assigned(text: str, name: str, assignment: re.Match[str]) -> Span | None:
     if sign == "= ":
         return None  # `PASSWORD= command` assigns nothing
     if sign == ":" and lead == "/" and text[assignment.start()] == ":":
-        return None  # /etc/passwd:root, as grep prints it
+        return None  # conf/password:root, as grep prints it
+    if sign == ":" and lead + name == ":secret":
+        return None  # a part of an ARN
     if sign == "=" and assignment["quote"] == "`":
         return None  # a command's output
     if assignment["quote"]:

@@ -19,11 +19,17 @@ MAX_RECORD_LENGTH = 400
 MAX_ITEMS = 200
 
 _WORD_END = r"(?:e?s)?+(?![a-z0-9]{0,20}+[(/])(?!\.[a-z])"
-# The rest of the name and of its line. The empty groups say which places are worth a look.
+_CELL_EDGE = r"(?:[|│\t]|[,;]\S|\S[ ][ ]++\S)"
+# The rest of the name and of its line. The empty groups say which places are worth a look, since
+# most labels have no value anywhere.
 _LINE = regex(
-    rf"""(?x) (?P<suffix>(?:[_.-]?[A-Za-z0-9]{{1,30}}+){{0,6}}+) (?:\\?["'`*\]](?!s\b)){{0,4}}+
-    (?: (?=[\w ()/.:#&'-]{{0,40}}?[*`"]*+(?:[|│\t]|[,;]\S|[ ][ ]\S|\r?\n)|[\w`" ,]*+\)\s*+[vV])
-        (?P<table>) )?+
+    rf"""(?x) (?P<plural>(?<=[^sS][sS]))?+ (?P<suffix>(?:[_.-]?[A-Za-z0-9]{{1,30}}+){{1,6}}+)?+
+    (?:\\?["'`*\]](?!s\b)){{0,4}}+
+    (?: (?=[ \t]*+[:=]) (?(suffix)|(?(plural)|(?!))) (?P<assigned>)
+      | (?(suffix)(?!)|(?![ \t]*+[:=])(?=[^\n\d!@#$%^&*+"'`«「{{]*+[^\n])) (?P<sentence>) )?+
+    (?: (?=[\w ()/.:#&'-]{{0,40}}?[*`"]*+(?:[|│\t]|[,;]\S|[ ][ ]\S)
+          | [\w ()/.:#&'*`"-]{{0,40}}+\r?\n[ \t]*+(?:[-─=+]|[^\n]{{0,80}}?{_CELL_EDGE})
+          | [\w`" ,]*+\)\s*+[vV]) (?P<table>) )?+
     (?: (?=[:=]?[ ]?[<>{{,)\]\r\n]|(?<=["'])|[ ]=[ ]\{{|[ ]+\w+=) (?P<record>) )?+
     (?P<rest>[^\n]{{0,{REACH}}}+)"""
 )
@@ -39,7 +45,6 @@ _FIELD_END = regex(r"</|[,&;]\w+=|[\]}]+[,;]?$")
 _NO_VALUE = regex(r"\s|^(?:--?[A-Za-z-]++$|/\w++:|\d?>|HTTP/|\$\w++\$)")
 
 _ASSIGNS = regex(r"[ \t]*+(?::=|=>|::?|=)\**+")
-_CLUE = regex(r"""[\d!@#$%^&*+"'`«「{]""")
 _ODD_WORDS = regex(
     rf"""(?x)(?<![A-Za-z0-9]) (?: {_QUOTED}
        | (?![:,(=.\[])(?=[A-Za-z_.~-]*+[\d!@#$%^&*+{{])(?P<bare>{_BARE}++) )"""
@@ -50,7 +55,8 @@ _LINK = regex(
     (?: (?P<verb> \b(?: is|was|are|were|be|becomes?|became|remains|reads|now
                       | (?:set|reset|changed?|updated?|rotated|switched|defaults?)\b.{0,60}?\bto
                       | (?:set|given|found|revealed|shown|cracked)[ ]as
-                      | ist|lautet|war|est|sera|es|era|é|è|jest|är|er|adalah|là|это|теперь )
+                      | ist|lautet|war|est|sera|es|era|é|è|jest|je|är|er|este
+                      | adalah|là|это|теперь|είναι|هي|הוא )
                   | 's | [是为為はは는은] )
       | (?P<sign> [:=—→] | [-=]> | <- | [ ]-{1,2} | [ ]?\.{3,} | \bto ) )
     (?: [\s:,*_(]
@@ -100,10 +106,14 @@ _FIELD = regex(
 )
 _FIELD_BEFORE = regex(r"""(?i)\bvalue["']?[ ]*+[:=][ ]*+(?=[^{}<>\n]*+\n?[^{}<>\n-]*+\Z)""")
 
+_NOWHERE = (None,) * 4
+_TRAILING = "=*_`\"' \t\r"
+_HEADING = regex(r"[ \t]*+(?:#|\*\*)")
 _ANNOUNCES = (":", "?", "？", ": [", "= [", ": |", ": >", ": |-", ": >-")
 _GAP_BELOW = regex(r"\n(?:[ \t>]*+(?:(?:```|~~~)[\w-]*+|[-=]{3,}+|<pre>|<code>)?[ \t\r]*+\n){0,3}")
+_USER = regex(r"[A-Za-z][\w.@$\\-]{1,40}+:(?=[^/\\])")
 _ITEM = regex(
-    rf"""(?x)[ \t>]*+ (?P<bullet>(?:[-*+•]|\d{{1,3}}[.)])[ ]++)?
+    rf"""(?x)[ \t>]*+ (?P<bullet>(?:[-*+•:]|\d{{1,3}}[.)])[ ]++)?
     (?P<name> (?:\[?[\d:]{{4,8}}\]?[ ])?[*`"<]{{0,2}}[\w@.()' -]{{1,40}}?[*`">]{{0,2}}
               (?::\**|[ ][-=/—→]>?)[ ]++ )??
     (?:(?i:it'?s|it[ ]is|try|send(?:[ ]--)?)[ ])? {_VALUE}
@@ -117,7 +127,6 @@ class _Label(NamedTuple):
     end: int  # of the whole name, with any closing quote
     line_end: int
     is_plural: bool
-    has_suffix: bool
     accepts: Callable[[str], bool]
 
     @property
@@ -147,16 +156,18 @@ class LabelReader:
         text = haystack.text
         goes_on = text[end : end + 1].islower() and text[end - 1].isascii()
         if goes_on or not (line := _LINE.match(text, end, end + MAX_RECORD_LENGTH)):
+            return (), start  # a longer name may begin here too
+        is_above = _announces(text, start, line)
+        if not is_above and line.group("assigned", "sentence", "record", "table") == _NOWHERE:
             return (), end
-        is_plural = text[end - 1] in "sS" and text[end - 2] not in "sS"
-        label = _Label(
-            haystack, start, *line.span("rest"), is_plural, bool(line["suffix"]), self._accepts
-        )
+        is_plural = line["plural"] is not None
+        label = _Label(haystack, start, *line.span("rest"), is_plural, self._accepts)
         spans = (
-            (_CLUE.search(line["rest"]) and [*_in_sentence(label)])
+            (line["assigned"] is not None and [*_listed(label)])
+            or (line["sentence"] is not None and [*_in_sentence(label)])
             or (line["record"] is not None and [*_in_record(label)])
             or (line["table"] is not None and [*_in_table(label)])
-            or [*_below(label, line["rest"])]
+            or (is_above and [*_below(label, line["rest"])])
         )
         if not spans or is_about_a_secret(text, end, label.end) or is_harmless(text, end):
             return (), end
@@ -166,16 +177,13 @@ class LabelReader:
 def _in_sentence(label: _Label) -> Iterator[Span]:
     """As in "the password of the old router is X", or `set-password ann X`."""
     text = label.haystack.text
-    if sign := _ASSIGNS.match(text, label.end):
-        if label.is_plural or label.has_suffix:  # or else it is an assignment rule's to read
-            yield from _listed(label, sign.end())
-        return
-    for word in () if label.has_suffix else _ODD_WORDS.finditer(text, label.end, label.line_end):
-        gap, span = text[label.end : word.start()], _span(word)
+    for word in _ODD_WORDS.finditer(text, label.end, label.line_end):
+        gap = text[label.end : word.start()]
+        if _SENTENCE_END.search(gap):
+            return
+        span = _span(word)
         is_words = not word["bare"] and is_phrase(text[span[0] : span[1]])
         if is_words or label.holds(span, is_tied=True):
-            if _SENTENCE_END.search(gap):
-                return
             is_tied = _tie(label, gap, word)
             if is_tied or (is_tied is not None and label.holds(span, is_tied=False)):
                 yield span
@@ -192,14 +200,20 @@ def _tie(label: _Label, gap: str, word: re.Match[str]) -> bool | None:
             return True if _SET_BEFORE.search(label.before) else None
         return bool(link["verb"] or (_OWNER.fullmatch(between) and not label.is_plural))
     if _BESIDE.fullmatch(gap):
-        return not label.is_plural and (gap == " " or not word["bare"])
+        if label.is_plural:
+            return None if "of" in gap else False
+        return gap == " " or not word["bare"]
     is_last = _ONE_ARGUMENT.fullmatch(gap) and _COMMAND_END.match(word.string, word.end())
     return False if is_last else None
 
 
-def _listed(label: _Label, position: int) -> Iterator[Span]:
-    """The value of `API_KEY_STAGING=`, or those of `passwords = ["X", "Y"]`."""
+def _listed(label: _Label) -> Iterator[Span]:
+    """The value of `API_KEY_STAGING=`, or those of `passwords = ["X", "Y"]`.
+
+    That of a name which ends in its label is an assignment rule's to read.
+    """
     text = label.haystack.text
+    position = sign.end() if (sign := _ASSIGNS.match(text, label.end)) else label.line_end
     while value := _LISTED.match(text, position, label.line_end):
         if label.holds(span := _field_span(value), is_tied=False):
             yield span
@@ -243,10 +257,7 @@ def _in_table(label: _Label) -> Iterator[Span]:
 
 def _below(label: _Label, rest: str) -> Iterator[Span]:
     """Alone on a line under the label, or in each item of a list there."""
-    text, said = label.haystack.text, rest.rstrip("*_`\"' \t\r")
-    is_last = said in ("", ":", "=")
-    if not (is_last or said.endswith(_ANNOUNCES) or (len(rest) < 40 and _is_heading(label))):
-        return
+    text, said = label.haystack.text, rest.rstrip(_TRAILING)
     if ": " in said[:-3] or not (gap := _GAP_BELOW.match(text, label.line_end)):
         return
     position = gap.end()
@@ -254,9 +265,11 @@ def _below(label: _Label, rest: str) -> Iterator[Span]:
         item = _ITEM.match(text, position, position + MAX_RECORD_LENGTH)
         if not item or (item["name"] and not (label.is_plural or "?" in rest)):
             return
-        is_listed = item["bullet"] or item["name"]
-        if label.holds(span := _span(item), is_tied=said == ":" and not is_listed):
-            yield span
+        span, is_listed = _span(item), item["bullet"] or item["name"]
+        if label.is_plural and (user := _USER.match(text, *span)):
+            span, is_listed = (user.end(), span[1]), True
+        if label.holds(span, is_tied=said == ":" and not is_listed):
+            yield from [] if _OTHER_FIELD.search((item["name"] or "").rstrip(": *")) else [span]
         elif not is_listed:
             return
         if not (label.is_plural or item["bullet"]):
@@ -264,8 +277,14 @@ def _below(label: _Label, rest: str) -> Iterator[Span]:
         position = item.end()
 
 
-def _is_heading(label: _Label) -> bool:
-    return label.before.lstrip().startswith(("#", "**"))
+def _announces(text: str, start: int, line: re.Match[str]) -> bool:
+    """Whether the label ends its line, or that is a heading or leads on to the next."""
+    rest = line["rest"]
+    said = rest.rstrip(_TRAILING)
+    if not said or said.endswith(_ANNOUNCES):
+        return True
+    first = text.rfind("\n", max(0, start - REACH), start) + 1
+    return len(rest) < 40 and bool(_HEADING.match(text, first, start))
 
 
 def _span(value: re.Match[str]) -> Span:

@@ -13,11 +13,14 @@ from fieldvault.guard.detect.values import is_decorated, is_unmistakable
 REACH = 200  # characters on either side of the word
 MIN_LENGTH, MAX_LENGTH = 7, 64
 
+_CHARACTER = r"[\w!@#$%^&*+~?-]"
 # The first digit or sign after a letter, which every such value has, and the rest of its word.
-_CLUE = regex(r"[\d!@#$%^&*+](?:(?<=[A-Za-z].)|(?<=[A-Za-z][_-]\d))[\w!@#$%^&*+~?-]*+")
+_CLUE = regex(
+    rf"""(?x) [\d!@#$%^&*+] (?:(?<=[A-Za-z].)|(?<=[A-Za-z][_-]\d)) {_CHARACTER}{{0,{MAX_LENGTH}}}+
+    (?=\.?(?:[\s"'`)<,;\]]|\\n|\Z)) (?<={_CHARACTER}{{{MIN_LENGTH}}})"""
+)
 _WORD_BYTES = (string.ascii_letters + string.digits + "_!@#$%^&*+~?-").encode()
-_STARTS_WORD = regex(r"""(?<![^\s"'`(>=:,\[])""")
-_ENDS_WORD = regex(r"""\.?(?:[\s"'`)<,;\]]|\Z)""")
+_STARTS_WORD = regex(r"""(?<![^\s"'`(>=:,\[])|(?<=\\n)""")
 # A word that makes the value a name or an id, however it looks.
 _NAMES_IT = regex(
     r"""(?ix)(?: (?:\b|_|(?-i:(?<=[a-z])(?=[A-Z])))
@@ -27,9 +30,11 @@ _NAMES_IT = regex(
                    | model|tag|cursor )
                | [cx]srf\w*+ | [ ]-[uUlLdHh] )["'`]?[ ]*+[:=]?[ ]*+["'`\[]?\Z"""
 )
+# In a script whose grammar we do not know, any word will do.
 _OFFERS_IT = regex(
-    r"""(?ix)(?: ["'`(>] | \w:
-               | (?:\b(?:with|using|use|try|to|is|and|mit|avec|con)|[:=/>→])[ ] )\Z"""
+    r"""(?ix)(?: ["'`(>] | \w: | \\n | (?:\b(?:with|using|use|try|is|and|mit|avec|con)|[:=/>→])[ ]
+               | key= | [\u0370-\u1fff\u3040-\ud7ff][ ]
+               | \b(?:(?:re)?set|chang|rotat|has[lł]o).*\bto[ ] )\Z"""
 )
 _NAMED_AFTER = regex(
     r""" (?:is|was|as|for|als|comme|como) (?:the|my|our|your|his|her|their|an?) """
@@ -51,7 +56,8 @@ class NearbyReader:
         spans = []
         for clue in _CLUE.finditer(text, first, last):
             word = first + len(data[first : clue.start()].rstrip(_WORD_BYTES)), clue.end()
-            if MIN_LENGTH <= word[1] - word[0] <= MAX_LENGTH and (span := _password(text, *word)):
+            word = word[0] + text.startswith("\\n", word[0] - 1), word[1]
+            if word[1] - word[0] <= MAX_LENGTH and (span := _password(text, *word)):
                 spans.append(span)
         if spans and (is_harmless(text, end) or is_about_a_secret(text, end, end)):
             return (), end
@@ -62,10 +68,10 @@ def _password(text: str, start: int, end: int) -> Span | None:
     """The word from `start` to `end` without any emphasis, if it is a password."""
     word = text[start:end]
     value = word.strip("*") if word[0] == word[-1] == "*" else word
-    if not (is_unmistakable(value) and _STARTS_WORD.match(text, start)):
+    if not (_STARTS_WORD.match(text, start) and is_unmistakable(value)):
         return None
     before = text[max(0, start - 30) : start].rpartition("\n")[2]
-    if _NAMES_IT.search(before) or not _ENDS_WORD.match(text, end):
+    if _NAMES_IT.search(before):
         return None
     if not (is_decorated(value) or _OFFERS_IT.search(before) or _NAMED_AFTER.match(text, end)):
         return None

@@ -92,6 +92,24 @@ SECRETS = [
     "wpscan --url host --api-token «‹alnum 43›»",
     "ngrok config add-authtoken «‹alnum 27›_‹alnum 21›»",
     "kubeadm join host:6443 --token «‹alnum 6›.‹alnum 16›»",
+    # A label that stands apart from its value.
+    "Password:\n\n```\n«‹password›»\n```",
+    "password:: «‹password›»",
+    "passwords:\n  - «‹password›»\n  - «‹password›»",
+    "| Host | db01 |\n| Password | «‹password›» |",
+    '{"name": "DB_PASSWORD", "value": "«‹password›»"}',
+    "--parameters ParameterKey=DbPassword,ParameterValue=«‹password›»",
+    'variable "db_password" {\n  type    = string\n  default = "«‹password›»"\n}',
+    "apiVersion: v1\nkind: Secret\ndata:\n  url: «‹base64 24›»\n  user: «‹base64 8›»",
+    "kubectl create secret generic app --from-literal=db=«‹password›»",
+    "echo -n '«‹password›»' | gcloud secrets create db --data-file=-",
+    "mc alias set s3 https://s3.example.com ann «‹password›»",
+    "The password of the old router in the attic is «‹password›».",
+    "INFO Generated a password for the admin user: «‹password›»",
+    "Das Passwort für den Drucker lautet «‹password›».",
+    "Contraseña: «‹password›»",
+    "Пароль: «‹password›»",
+    "数据库密码：«‹password›»",
 ]
 
 ORDINARY = [
@@ -166,4 +184,12 @@ ORDINARY = [
     "ED25519 key fingerprint is SHA256:‹base64 43›.",
     "gpg --recv-key ‹hex 40›",
     "a { color: red } .flag{display:none}",
+    "token: <API TOKEN>",
+    'printf("password=%s token=%s\\n", a, b)',
+    "password: $.credentials.password",
+    '"nextPageToken": "‹alnum 40›"',
+    "cache_key: ‹alnum 32›",
+    "The password for the NAS is in the safe, and was changed in 2024.",
+    "| Suite | Pass |\n|---|---|\n| login | 12840 |",
+    "Some AutoLogon credentials were found!!",
 ]

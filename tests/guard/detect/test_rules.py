@@ -1,6 +1,8 @@
 import json
 import random
 import re
+import tomllib
+from pathlib import Path
 
 import pytest
 
@@ -76,6 +78,14 @@ def test_98_percent_of_freshly_made_secrets_of_every_kind_are_caught():
         redacted = DETECTOR.redact_each([text for text, _ in made])
         leaks = sum(secrets[-1] in text for (_, secrets), text in zip(made, redacted, strict=True))
         assert leaks <= 0.02 * len(made), rule.name
+
+
+def test_few_lines_of_many_kinds_are_missed_or_wrongly_masked():
+    lines = tomllib.loads(Path(__file__).with_name("lines.toml").read_text(encoding="utf-8"))
+    secret, harmless = ([fill(line, seed) for line in lines[k] for seed in range(3)] for k in lines)
+    missed = [text for text, made in secret if any(one in DETECTOR.redact(text) for one in made)]
+    assert len(missed) <= 0.015 * len(secret), missed
+    assert [text for text, _ in harmless if values(text)] == []
 
 
 def test_commit_hashes_and_lock_file_digests_are_never_secrets():
