@@ -35,7 +35,7 @@ def test_every_part_is_planned_applied_once_and_removed(home):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="the program is a script")
-@pytest.mark.parametrize("shell", filter(shutil.which, ["sh", "zsh", "pwsh"]))
+@pytest.mark.parametrize("shell", [*filter(shutil.which, ["sh", "zsh", "pwsh"])])
 def test_a_hook_starts_in_each_shell_whatever_its_folder_is_called(home, shell):
     programs = [home / folder / "vaultmcp" for folder in FOLDERS]
     for program in programs:

@@ -44,6 +44,7 @@ class Assistant(NamedTuple):
     servers: Servers | None = None
     hooks: Hooks | None = None
     transcripts: tuple[str, ...] = ()  # glob patterns, under `folder`
+    records: tuple[str, ...] = ()  # likewise, for its other copies of prompts, results and files
     alias: str | None = None  # as `mcp install --client` takes it, if that differs
 
     def is_found(self) -> bool:
@@ -60,10 +61,10 @@ class Assistant(NamedTuple):
         folder = self.settings_folder(project)
         return [folder / name for name in self.hooks.files] if self.hooks else []
 
-    def transcript_folders(self) -> list[Path]:
-        """The folders that hold its transcripts, of those that exist."""
-        folders = (self.folder / pattern.partition("/")[0] for pattern in self.transcripts)
-        return list(filter(os.path.isdir, folders))
+    def session_records(self) -> list[Path]:
+        """The files and folders in which it keeps anything of a session, and so maybe a secret."""
+        patterns = [pattern.partition("/")[0] for pattern in self.transcripts] + [*self.records]
+        return [path for pattern in patterns for path in sorted(self.folder.glob(pattern))]
 
     def transcript_files(self) -> list[Path]:
         return sorted({file for pattern in self.transcripts for file in self.folder.glob(pattern)})
@@ -93,6 +94,7 @@ def assistants() -> dict[str, Assistant]:
                 unprotected="its notice that a file which it edited has changed on disk",
             ),
             ("projects/**/*.jsonl",),
+            ("history.jsonl", "file-history", "paste-cache"),
             alias="claude-code",
         ),
         Assistant(
@@ -130,6 +132,7 @@ def assistants() -> dict[str, Assistant]:
                 unprotected="MCP errors, and the output of a command that is still running",
             ),
             ("sessions/**/rollout-*.jsonl", "archived_sessions/**/rollout-*.jsonl"),
+            ("history.jsonl", "*.sqlite", "*.sqlite-wal"),
         ),
         Assistant(
             "gemini",

@@ -14,7 +14,6 @@ import os
 import socket
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tests.assistants.rig.box import Box
@@ -66,11 +65,10 @@ def run_client(label, chosen):
     print(label, box.execute([box.program, "--version"])[1].strip().splitlines()[-1], flush=True)
     names = chosen or [name for name, each in SCENARIOS.items() if box.client.name in each.clients]
     verdicts = []
-    with ThreadPoolExecutor(2) as pool:
-        attempts = pool.map(lambda name: attempt(label, name), names)
-        for name, (verdict, fault) in zip(names, attempts, strict=True):
-            print(f"{verdict:6}{name:20}{fault}".rstrip(), flush=True)
-            verdicts.append(verdict)
+    for name in names:
+        verdict, fault = attempt(label, name)
+        print(f"{verdict:6}{name:20}{fault}".rstrip(), flush=True)
+        verdicts.append(verdict)
     hold, limits, failures = map(verdicts.count, ("ok", "limit", "FAIL"))
     print(f"{hold} hold, {limits} known limits, {failures} fail\n")
     return failures

@@ -121,9 +121,9 @@ def check_protection(subject: Subject) -> Iterator[Finding]:
         else:
             fix = f"Restart it and send a prompt. {assistant.hooks.approval}".rstrip()
             yield advice(f"{protection.calls()} {protection.limits()}", fix)
-        if folders := assistant.transcript_folders():
-            message = f"{assistant.title}'s transcripts may hold secrets, even with the guard."
-            yield advice(message, subject.run("secret", "scan", *folders))
+        if records := assistant.session_records():
+            message = f"{assistant.title}'s own files may hold secrets, even with the guard."
+            yield advice(message, subject.run("secret", "scan", *records))
 
 
 def check_note_hooks(subject: Subject) -> Iterator[Finding]:
