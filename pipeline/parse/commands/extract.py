@@ -55,6 +55,7 @@ class Code:
         taken = {line for site in sites[len(blocks) :] for line, _ in self._lines(site)}
         described = []
         for span in outline.code_spans:
+            span = span._replace(text=_with_plain_spaces(span.text))
             line = outline.line_at(span.start)
             if line not in taken and (found := read_inline(outline, span, tables)):
                 if found[1] is None:
@@ -78,6 +79,7 @@ class Code:
 
     def _read_block(self, block: CodeBlock) -> _Site:
         text = re.sub(ESCAPE_SEQUENCE, "", block.text) if "\x1b" in block.text else block.text
+        text = _with_plain_spaces(text)
         pieces = read_block(text, block.label, self._tables)
         return _Site(block.start, block.end, block.line, text, pieces)
 
@@ -86,7 +88,7 @@ class Code:
         outline = self._outline
         for start, end in outline.prose():
             self.pasted += (data.span() for data in _INLINE_DATA.finditer(outline.data, start, end))
-            text = outline.data[start:end].decode()
+            text = _with_plain_spaces(outline.data[start:end].decode())
             site = _Site(start, end, outline.line_at(start), text, read_prose(text, self._tables))
             for index, (line, piece) in enumerate(self._lines(site)):
                 if piece.prompted:  # and so are the rest, each with its output
@@ -173,6 +175,11 @@ class Code:
         start = self._outline.line_start(line)
         section = self._outline.section_at(start)
         self.scripts.append(Script(section, line, start, code, piece.language, purpose, libraries))
+
+
+def _with_plain_spaces(text: str) -> str:
+    """Copying from a web page turns spaces into U+00A0, at which no shell splits words."""
+    return text.replace("\xa0", " ")
 
 
 def _is_subject(filler: Piece, pieces: list[Piece]) -> bool:

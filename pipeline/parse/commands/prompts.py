@@ -126,9 +126,9 @@ _BY_GROUP = {f"_{index}": prompt for index, prompt in enumerate(PROMPTS)}
 
 
 def find_prompts(text: str) -> list[PromptedLine]:
-    """Return each line that starts with a prompt. Copying often turns spaces into U+00A0."""
+    """Return each line that starts with a prompt."""
     lines = []
-    for found in _ANY.finditer("\n" + text.replace("\xa0", " ")):
+    for found in _ANY.finditer("\n" + text):
         prompt = _BY_GROUP[str(found.lastgroup)]
         if found["named"]:
             prompt = prompt._replace(program=found["named"])

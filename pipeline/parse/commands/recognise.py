@@ -66,7 +66,7 @@ _SELDOM_TYPED = re.compile(
 
 
 def confidence(line: str, tables: Tables) -> Confidence:
-    line = line.strip()[:MAX_JUDGED_CHARACTERS].replace("\xa0", " ")
+    line = line.strip()[:MAX_JUDGED_CHARACTERS]
     bare = _without_opaque(line)
     if _POWERSHELL.match(line) or _COMPOUND.match(line) or _CAPTURE.match(line):
         is_prose = len(_PROSE_WORD.findall(bare)) > 3 and not re.search(r"; *do\b|\$", bare)

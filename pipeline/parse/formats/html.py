@@ -10,6 +10,7 @@ from fieldvault.core.errors import BadInput
 from fieldvault.pipeline.parse.formats.markup import fenced, heading, joined, literal
 
 _STYLES = ["b", "strong", "i", "em", "s", "del"]  # their marks would end up inside commands
+_LONG_LIST = 500
 # Text comes in pieces, and only the whole tells which of them start a line and need a backslash.
 _ESCAPE = "\uffff"
 _AT_LINE_START = re.compile(f"^( *+){_ESCAPE}", re.MULTILINE)
@@ -28,7 +29,7 @@ class _Converter(MarkdownConverter):
             labels += (name for name in classes if name != "sourceCode")
         for line_break in el("br"):
             line_break.append("\n")
-        return fenced(el.get_text().replace("\xa0", " "), "".join(labels[:1]))
+        return fenced(el.get_text(), "".join(labels[:1]))
 
     def convert_img(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         source = str(el.get("src", ""))
@@ -42,6 +43,8 @@ def render(data: bytes) -> str:
         title = heading(1, page.title.get_text()) if page.title and not page.h1 else ""
         for hidden in page(["title", "script", "style", "template", "svg", "nav"]):
             hidden.clear()
+        for numbered in page("ol"):  # the converter counts afresh for each item
+            numbered.name = "ol" if len(numbered) < _LONG_LIST else "ul"
         text = _Converter(heading_style="atx", strip=_STYLES).convert_soup(page)
     except ParserRejectedMarkup:
         raise BadInput("it is damaged, for a `<![` in it opens nothing that HTML has") from None

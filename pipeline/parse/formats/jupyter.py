@@ -14,7 +14,7 @@ _CELL_MAGIC = re.compile(r"\s*%%(?:script +)?(bash|sh|zsh|cmd|powershell|sql|per
 # `!ls`, `files = !ls` and `%pip`, with the comments above and the lines that continue it.
 _SHELL_LINE = re.compile(
     r"^((?:[ \t]*+#.*+\n){0,5}+)[ \t]*+(?:(?:\w++ *+= *+)?!!?(?!=)|%(?=(?:pip|conda|mamba|uv) ))"
-    r" *+((?:.*\\\n)*+.++)",
+    r" *+((?:.*\\\n)*+.*+)",
     re.MULTILINE,
 )
 

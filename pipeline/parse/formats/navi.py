@@ -1,6 +1,9 @@
 """navi's cheat sheets, line for line. A `<name>` stays, for the picker to ask for."""
 
+import re
+
 from fieldvault.core.shell.lexer import Nesting
+from fieldvault.core.terminal import ESCAPE_SEQUENCE
 from fieldvault.core.text import decode
 from fieldvault.pipeline.parse.formats.markup import hashtags
 
@@ -8,7 +11,7 @@ from fieldvault.pipeline.parse.formats.markup import hashtags
 def render(data: bytes) -> str:
     """Write each `% tags` line as a heading, and the rest as a session with comments."""
     lines, nesting = [], Nesting("bash")
-    for line in decode(data).split("\n"):
+    for line in re.sub(ESCAPE_SEQUENCE, "", decode(data)).split("\n"):
         sign, rest = line[:1], line[1:].strip()
         if sign in ("%", "#", "$", ";", "@") or not line.strip() or line.startswith("```"):
             is_variable = sign == "$"

@@ -20,7 +20,7 @@ _INLINE = re.compile(
 
 
 def render(data: bytes) -> str:
-    return "\n".join(_lines(decode(data).split("\n")))
+    return "\n".join(_lines(decode(data).replace("\xa0", " ").split("\n")))
 
 
 def _lines(lines: list[str]) -> Iterator[str]:

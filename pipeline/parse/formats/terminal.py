@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from unicodedata import category
 
 import pyte
 
@@ -36,6 +37,15 @@ class _Roll(pyte.Screen):
         self._wrapped: set[int] = set()
         self._numbers = [0]  # for each row, the line that began it
 
+    def draw(self, data: str) -> None:
+        """Draw text. pyte would stop at a character of no width, as in many an emoji."""
+        for piece in [data] if data.isascii() else data:
+            if category(piece[:1] or " ") not in ("Mn", "Mc", "Me", "Cf"):
+                super().draw(piece)
+            elif self.cursor.x:
+                row, x = self.buffer[self.cursor.y], self.cursor.x - 1
+                row[x] = row[x]._replace(data=row[x].data + piece)
+
     def index(self) -> None:
         self.cursor.y += 1
         if self.cursor.y == self.lines:
@@ -56,6 +66,18 @@ class _Roll(pyte.Screen):
         for x in [x for x in row if x in erased]:
             del row[x]
         self._wrapped.discard(self.cursor.y)
+
+    def delete_characters(self, count: int | None = None) -> None:
+        self._shift(-(count or 1))
+
+    def insert_characters(self, count: int | None = None) -> None:
+        self._shift(count or 1)
+
+    def _shift(self, by: int) -> None:
+        """Move the rest of the row. pyte would fill all of it, which is slow on a wide screen."""
+        row, at = self.buffer[self.cursor.y], self.cursor.x
+        moved = {x + by: row.pop(x) for x in [*row] if x >= at}
+        row.update({x: cell for x, cell in moved.items() if at <= x < self.columns})
 
     def erase_in_display(self, how: int = 0, *args: object, **kwargs: object) -> None:
         self.erase_in_line()

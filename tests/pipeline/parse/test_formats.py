@@ -177,6 +177,8 @@ def test_a_recording_gives_what_was_run_and_not_what_was_rubbed_out(read, name):
         ("a: wait\nb: wait\n\x1b[2A\x1b[2Ka: done\n\n$ id", "a: done\nb: wait\n\n\n$ id"),
         ("$ ls\na\n$ clear\n\x1b[H\x1b[2J\x1b[3J$ id", "$ ls\na\n$ clear\n$ id"),
         ("$ 日本\b\b\x1b[Kx", "$ 日x"),
+        ("$ lxs-l\b\b\b\b\x1b[Ps\x1b[@ ", "$ ls -l"),
+        ("☁\ufe0f $ ix\bd", "☁\ufe0f $ id"),
     ],
 )
 def test_output_is_read_as_it_was_left_on_the_screen(output, shown):
@@ -196,6 +198,15 @@ def test_each_version_of_asciinema_is_read_without_its_keys(read, recording):
     assert texts(document) == ["id"] and "hidden" not in document.text
 
 
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("name", ["emacs.org", "navi.cheat", "jupyter.ipynb", "a.log", "a.txt"])
+def test_line_ends_and_byte_order_marks_change_nothing(read, name, encoding, ending):
+    text = sample(name).decode() if name in NAMES else "me@a:~$ ls café\nme@a:~$ df -h\n"
+    saved = read(name, text.replace("\n", ending).encode(encoding))
+    assert saved.commands and saved == read(name, text)
+
+
 def test_a_marker_starts_a_section(read):
     events = [0, "o", "$ id\r\n$ "], [1, "m", "Disks"], [2, "o", "df -h\r\n"]
     document = read("a.cast", lines_of({"version": 2}, *events))
@@ -209,6 +220,10 @@ def test_a_script_is_one_block_with_its_own_lines(read):
     document = read("copy.sh", "# Copy the photos\nrsync -a photos/ backup/\n")
     assert [(c.line, c.purpose) for c in document.commands] == [(2, "Copy the photos")]
     assert document.title == "copy"
+    assert (
+        read("copy.sh", document.text.replace(" ", "\xa0")).commands[0][3:]
+        == document.commands[0][3:]
+    )
     assert [s.language for s in read("a.py", "# A\nimport yaml\nprint(1)\n").scripts] == ["python"]
     assert texts(read("typescript", "me@a:~$ \x1b[1mid\x1b[0m\r\n")) == ["id"]
 

@@ -144,7 +144,7 @@ class CommonMark:
             return closing.end(), "", None  # it only begins a sentence
         label = _LANGUAGE_CLASS.search(opening["tags"].decode())
         text = html.unescape(_BREAK.sub("\n", _STYLING.sub("", source)))
-        return closing.end(), label[1] if label else "", text.replace("\xa0", " ")
+        return closing.end(), label[1] if label else "", text
 
     def _is_under_html(self, line_break: int) -> bool:
         """Whether a fence is right under a tag, which would make it part of an HTML block."""
