@@ -8,9 +8,12 @@ import argparse
 import os
 import random
 import time
+from pathlib import Path
+from unittest.mock import patch
 
 from bench.harness import CACHE, data, environment, print_table, scratch
 from fieldvault.pipeline.sources.beir import index_corpus
+from fieldvault.schemas.catalogue import Catalogue
 from fieldvault.schemas.settings import load_settings
 from fieldvault.schemas.tools.find import MODES
 from fieldvault.serve.search.evaluate import Question, evaluate, read_gold
@@ -32,6 +35,13 @@ def scored(vault: Vault, questions: list[Question], mode: str, rerank: bool = Fa
     ]
 
 
+def without_catalogue(gold: Path, folder: Path) -> list[str]:
+    """Score a set of commands with nothing known of any program. Forked workers share the patch."""
+    with patch.object(Catalogue, "_read"), patch.object(Catalogue, "operands", {}):
+        vault = index_corpus(load_settings(), gold, "commands", folder)
+        return ["hybrid, no catalogue", *scored(vault, read_gold(gold), "hybrid")[1:]]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--set", action="append", choices=SETS, help="repeatable; all by default")
@@ -47,6 +57,8 @@ def main() -> None:
             vault = index_corpus(load_settings(), gold, SETS[name], CACHE / "retrieval" / name)
             questions = read_gold(gold)
             rows += [[name, *scored(vault, questions, mode)] for mode in MODES]
+            if SETS[name] == "commands":
+                rows.append([name, *without_catalogue(gold, CACHE / "retrieval" / f"{name}-bare")])
             if sample := random.Random(0).sample(questions, min(options.rerank, len(questions))):
                 reranking += [[name, *scored(vault, sample, "hybrid", on)] for on in (False, True)]
     headings = ["Set", "Mode", "Queries", "nDCG@10", "Recall@10", "MRR@10", "CPU ms a query"]

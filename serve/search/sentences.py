@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from fieldvault.core.markdown.plain import plain_text
 
-WINDOW_CHARACTERS = 700  # about 150 tokens: the model was trained on short texts
+WINDOW_CHARACTERS = 350  # a few sentences: a question recalls one remark, which more would dilute
 _LONGEST = 300  # a sentence past this is cut, so that a snippet has room for two
 # Patterns are compiled on first use, which an unchanged `vault index` never reaches.
 _RULE = (

@@ -5,6 +5,8 @@ kinds and vaults, and with a cosine. It also makes the weight of keywords follow
 row has the rare words, as with a paraphrase, every share is small and meaning decides.
 """
 
+from collections import defaultdict
+from functools import cached_property
 from itertools import islice
 from math import log
 
@@ -35,7 +37,7 @@ class Coverage:
         self._matches = self.ranking.matches()
         self._whole = 0.0
         self._credits: list[tuple[float, set[int]]] = []  # what these rows get besides BM25
-        index = kind.fts
+        self._kind, index = kind, kind.fts
         self.size = size
         terms = self.ranking.terms
         parts = (phrase(part) for term in terms for part in term.parts)
@@ -57,6 +59,20 @@ class Coverage:
         if len(terms) > 1:
             in_a_row = _rows(snapshot, index, self.ranking.as_written(phrase(query)))
             self._credits.append((PHRASE_BONUS * self._whole, in_a_row))
+
+    @cached_property
+    def in_note(self) -> dict[int, float]:
+        """The share of the query that each note holds anywhere, by its row.
+
+        A question names its setting as well as its answer, and the two are seldom in one passage.
+        """
+        shares: dict[int, float] = defaultdict(float)
+        kind, whole = self._kind, sum(self.rarity.values())
+        select = f"SELECT DISTINCT document FROM {kind.fts}(?) f JOIN {kind.table} ON row = f.rowid"
+        for term in self.ranking.terms:
+            for (document,) in self.ranking.snapshot.db.execute(select, (term.expression,)):
+                shares[document] += self.rarity[term.word] / whole
+        return shares
 
     def fetch(self, count: int) -> list[int]:
         """The rows of the next matches."""

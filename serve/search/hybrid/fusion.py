@@ -27,7 +27,7 @@ LONE_WORD_WEIGHT = 1.0  # one word is a name to look up, more than a meaning
 STALE_WEIGHT = 0.7
 COSINE_FLOOR = 0.2  # unrelated texts reach about this, so meaning alone must do better
 # Prose has more words to match than a command has, so it needs a handicap, unless it is asked for.
-PROSE_WEIGHTS = {"explanation": 1.15, "question": 0.95, "task": 0.8}
+PROSE_WEIGHTS = {"explanation": 1.25, "question": 0.95, "task": 0.72}
 _GOOD_SHARE, _GOOD_COSINE = 0.5, 0.4
 _TRIVIAL_WEIGHT = 0.9
 _FAILED_WEIGHT = 0.6  # a command that worked is often longer than its failed twin
@@ -35,6 +35,7 @@ _TRIVIAL = re.compile(r"\S+(?: +(?:-h|--?help|/\?))?")  # a bare program, or a c
 _UNEMBEDDED_COSINE = 0.35  # assumed of pasted output and old history that has every word
 _INHERITED = 0.3  # of its passage's share: a command is too short to hold a question's words
 _MOST_INHERITED = 1.5
+_FROM_ITS_NOTE = 0.5  # of a passage's share
 _NEARER_THAN_ITS_CODE = 0.05
 _PROMPT_CHARACTERS = 60
 _FIRST_DEPTH = 100
@@ -97,6 +98,7 @@ class Search:
             self._context = Coverage(snapshot, PASSAGE, query, scope.where(snapshot, PASSAGE))
         self._query = parse_query(query)
         self._written = query
+        self.asks_why = query.lower().split()[:1] == ["why"]
         self.near = near
         self._weight = 1.0
         if near:
@@ -194,7 +196,10 @@ class Search:
                 share = min(share, 1)
             # A line of history is its own passage.
             context = (around.get(chunk, 0) if kind.in_notes else share) if is_code else 0
-            score = self._weight * (share + _INHERITED * min(context, _MOST_INHERITED))
+            words = share + _INHERITED * min(context, _MOST_INHERITED)
+            if kind is PASSAGE and self._context and len(self._query.words) > 1:
+                words += _FROM_ITS_NOTE * (self._context.in_note.get(document, 0) - min(share, 1))
+            score = self._weight * words
             if self.near:
                 score += _UNEMBEDDED_COSINE * min(share, 1) if cosine is None else cosine
             if self.coverages:  # by meaning alone, a score stays a cosine

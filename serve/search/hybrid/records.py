@@ -52,7 +52,7 @@ def _excerpt(hit: Hit, text: str) -> Excerpt:
     passage = passage_of(search.snapshot, hit.row) if kind.in_notes else sentences(text.encode())
     rarity = search.matchers[hit.kind].rarity if hit.kind in search.matchers else {}
     cosines = search.near.windows(hit.kind, hit.row) if search.near else ()
-    excerpt = snippet(passage, highlighter, rarity, cosines)
+    excerpt = snippet(passage, highlighter, rarity, cosines, search.asks_why)
     if highlighter.spans(excerpt.text) or (hit.cosine or 0) > hit.share:
         return excerpt
     return hidden_match(text, highlighter) or _property(hit) or excerpt

@@ -1,5 +1,6 @@
 """The sentences of a passage that are nearest the question."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
@@ -9,9 +10,11 @@ from fieldvault.serve.search.sentences import Sentence, spelt_out, windows
 
 SNIPPET_CHARACTERS = 600
 # A sentence shares in its neighbours' words, and more in those before it: people state the
-# problem and then what they did about it.
-_FROM_PREVIOUS, _FROM_NEXT = 0.5, 0.2
-_OUTPUT_WEIGHT = 0.5
+# problem, paste what they saw, and then say what they did about it.
+_FROM_PREVIOUS, _FROM_NEXT = 0.7, 0.1
+_PASTED_WEIGHT = 0.5  # of a word in code or output
+_REASON = r"(?i)\b(?:because|since|due to|reason|so that|otherwise|that is why)\b"
+_REASON_WEIGHT = 1.5
 
 
 def snippet(
@@ -19,21 +22,25 @@ def snippet(
     highlighter: Highlighter,
     rarity: Mapping[str, float],
     cosines: Sequence[float] = (),
+    asks_why: bool = False,
 ) -> Excerpt:
     """Choose sentences until there is no room, and return them in their order.
 
     `rarity` weighs the query's words, and `cosines` are those of the passage's windows.
     """
     own = _keyword_scores(passage, highlighter, rarity)
-    scores = [
-        score + _FROM_PREVIOUS * previous + _FROM_NEXT * following
-        for previous, score, following in zip([0, *own], own, [*own[1:], 0], strict=False)
-    ]
+    scores = [*own]
+    telling = (p for p, sentence in enumerate(passage) if sentence.role == "prose" or own[p])
+    for before, after in pairwise(telling):
+        scores[after] += _FROM_PREVIOUS * own[before] * (passage[after].role == "prose")
+        scores[before] += _FROM_NEXT * own[after] * (passage[before].role == "prose")
     # Output is shown only where it matches, or where there is nothing else.
     wanted = [p for p, sentence in enumerate(passage) if sentence.role != "output" or own[p]]
     for window, cosine in zip(windows(passage), cosines, strict=False):
         for place in window:
             scores[place] += cosine - min(cosines)
+    for place in wanted if asks_why else ():
+        scores[place] *= _REASON_WEIGHT if re.search(_REASON, passage[place].text) else 1
     places = wanted or range(len(passage))
     if not places:
         return Excerpt("", 0)
@@ -56,7 +63,7 @@ def _keyword_scores(
     whole = sum(rarity.values()) or 1
     return [
         sum(rarity.get(word, whole) / holders[word] ** 0.5 for word in sorted(words))
-        * (_OUTPUT_WEIGHT if sentence.role == "output" else 1)
+        * (1 if sentence.role == "prose" else _PASTED_WEIGHT)
         / whole
         for sentence, words in zip(passage, held, strict=True)
     ]

@@ -150,7 +150,7 @@ def test_an_unknown_word_and_a_poor_match_are_said(library):
 
 def test_hits_carry_their_date(library):
     assert column(library.find("lsof"), "date") == ["2025-04-30"]
-    assert column(library.find("ping", kinds=["history"]), "date") == ["2023-11-14"]
+    assert column(library.find("ping", kinds=["history"]), "date") == ["2023-11-14T22:13:20+00:00"]
     assert column(library.find("inodes"), "date") == [None]
 
 

@@ -16,7 +16,7 @@ READ_CONTEXT = next(op for op in OPERATIONS if op.tool.name == "read_context")
         ("how long do we retain archived data?", "passage", "ops/backups.md"),
         ("recipe for bread", "passage", "opsec/kitchen.md"),
         ("is my drive filling up", "command", "ops/disks.md"),
-        ("which process has files open", "history", "zsh_history"),
+        ("bounce k8s pods", "history", "zsh_history"),
     ],
 )
 def test_a_question_finds_text_that_has_none_of_its_words(embedded, question, kind, path):
@@ -193,3 +193,24 @@ def test_a_passage_found_by_its_title_stays_if_it_says_more_than_its_command(new
     library = new_library(False).add({"osprey.md": f"Ship it:\n\n{command}{warning}"})
     assert sorted(column(library.find("osprey"), "kind")) == ["command", "passage"]
     assert column(library.add({"osprey.md": command}).find("osprey"), "kind") == ["command"]
+
+
+def test_a_passage_gains_by_the_questions_words_elsewhere_in_its_note(new_library):
+    remark = "## Trouble\n\nThe upload timed out {}.\n"
+    library = new_library(False).add(
+        {
+            "a.md": f"# A\n\nNotes on the kiln.\n\n{remark.format('once')}",
+            "b.md": f"# B\n\nNotes on the ferry.\n\n{remark.format('again and again and again')}",
+        }
+    )
+    for setting, path in (("ferry", "b.md"), ("kiln", "a.md")):
+        hits = library.find(f"where did the {setting} upload time out")["results"]
+        assert next(hit["path"] for hit in hits if hit["section"] == "Trouble") == path
+
+
+def test_a_question_that_asks_why_is_shown_the_reason(new_library):
+    remarks = [f"The pump log for week {n} shows a stop, as all can see in it." for n in range(14)]
+    reason = "The pump had to stop because ice had formed in the pipe."
+    library = new_library(False).add({"a.md": " ".join(["# Log\n\n", *remarks, reason, "Fine."])})
+    assert reason in library.find("why did the pump stop")["results"][0]["snippet"]
+    assert reason not in library.find("pump stop")["results"][0]["snippet"]
