@@ -18,7 +18,7 @@ def check(candidate: Candidate) -> Verdict:
     if current is None:
         return Verdict(True, f"{counts['documents']:,} documents, and no snapshot to compare with.")
     if losses := [*_of_kinds(candidate, current), *_of_sources(candidate)]:
-        hint = "Check that the sources are mounted and whole, or build with --allow-shrink."
+        hint = "Check that the sources are mounted and whole, or run `vault index --allow-shrink`."
         return Verdict(False, " ".join(losses[:5]), hint)
     before = current.manifest["counts"]["documents"]
     return Verdict(True, f"{counts['documents']:,} documents, after {before:,}.")

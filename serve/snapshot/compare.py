@@ -1,12 +1,15 @@
 """The snapshots of a store, described and compared."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from fieldvault.core.errors import BadInput, NoSnapshot, NotFound, VaultError
 from fieldvault.schemas.store import DATABASE, Store, parts_of, read_manifest
+from fieldvault.serve.notes.note import Note, all_notes
 from fieldvault.serve.snapshot import Snapshot
 
 _SHORTEST_REVISION = 4
@@ -61,13 +64,9 @@ def describe_all(store: Store) -> list[dict[str, Any]]:
 
 
 def difference(old: Snapshot, new: Snapshot) -> dict[str, Any]:
-    before, after = _documents(old), _documents(new)
-    changed = sorted(path for path in before.keys() & after.keys() if before[path] != after[path])
-    documents = {
-        "added": sorted(after.keys() - before.keys()),
-        "changed": changed,
-        "removed": sorted(before.keys() - after.keys()),
-    }
+    documents: dict[str, list[str]] = {"added": [], "changed": [], "removed": []}
+    for change in note_changes(old, new):
+        documents[change.verb].append(change.path)
     return {
         "from": old.folder.name,
         "to": new.folder.name,
@@ -80,17 +79,51 @@ def difference(old: Snapshot, new: Snapshot) -> dict[str, Any]:
     }
 
 
-def _documents(snapshot: Snapshot) -> dict[str, set[str]]:
-    hashes = defaultdict(set)
-    for path, sha256 in snapshot.db.execute("SELECT path, sha256 FROM documents"):
-        hashes[path].add(sha256)
-    return hashes
+class Change(NamedTuple):
+    """A note as it was and as it is. One that was added or removed has only one of the two."""
+
+    path: str
+    before: Note | None
+    after: Note | None
+
+    @property
+    def verb(self) -> str:
+        return "changed" if self.before and self.after else "added" if self.after else "removed"
+
+
+def note_changes(old: Snapshot, new: Snapshot) -> Iterator[Change]:
+    """Yield the notes that differ, by path. Where sources share a path, the likest make a pair."""
+    before, after = _by_path(old), _by_path(new)
+    for path in sorted(before.keys() | after.keys()):
+        gone = [note for key, note in before[path].items() if key not in after[path]]
+        come = [note for key, note in after[path].items() if key not in before[path]]
+        pairs = list(product(gone, come))
+        if len(pairs) > 1:
+            pairs.sort(key=lambda pair: -len(_words(old, pair[0]) & _words(new, pair[1])))
+        for was, now in pairs:
+            if was in gone and now in come:
+                gone.remove(was)
+                come.remove(now)
+                yield Change(path, was, now)
+        yield from (Change(path, note, None) for note in gone)
+        yield from (Change(path, None, note) for note in come)
+
+
+def _by_path(snapshot: Snapshot) -> dict[str, dict[str, Note]]:
+    notes: dict[str, dict[str, Note]] = defaultdict(dict)
+    for note in all_notes(snapshot):
+        notes[note.path][note.sha256] = note
+    return notes
+
+
+def _words(snapshot: Snapshot, note: Note) -> set[bytes]:
+    return set(snapshot.text(note.row).split())
 
 
 def _commands(snapshot: Snapshot) -> dict[int, dict[str, Any]]:
-    columns = ("id", "path", "line", "section", "tool", "command")
+    columns = ("id", "path", "sha256", "line", "section", "tool", "command")
     rows = snapshot.db.execute(
-        "SELECT c.id, d.path, c.line, s.name, c.tool, c.text FROM commands c"
+        "SELECT c.id, d.path, d.sha256, c.line, s.name, c.tool, c.text FROM commands c"
         " JOIN documents d ON d.row = c.document JOIN sections s USING (document, section)"
         " ORDER BY d.path, c.line, c.id"
     )
@@ -109,7 +142,11 @@ def _command_changes(
     for key, command in after.items():
         if key in before:
             continue
-        if replaced := gone[command["path"], command["section"], command["tool"]]:
+        replaced = gone[command["path"], command["section"], command["tool"]]
+        # Where sources share a path, a command's id changes with the rest of its note.
+        if same := [other for other in replaced if other["command"] == command["command"]]:
+            replaced.remove(same[0])
+        elif replaced:
             changed.append(command | {"was": replaced.pop(0)["command"]})
         else:
             added.append(command)
