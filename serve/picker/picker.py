@@ -7,6 +7,7 @@ from fieldvault.serve.picker import listing
 from fieldvault.serve.picker.fzf import run_fzf, vault_command
 from fieldvault.serve.picker.last_values import last_values, remember
 from fieldvault.serve.picker.placeholders import Blank, blanks_of, filled
+from fieldvault.serve.picker.quoting import UNIX_SHELLS
 from fieldvault.serve.snapshot import Snapshot
 from fieldvault.serve.snapshot.reader import Vault
 from fieldvault.serve.snapshot.references import parse_reference
@@ -23,7 +24,6 @@ _CHOOSING = (
     "--expect=tab",
 )
 _KEYS = "Enter: use   Tab: search by {}   Ctrl-O: open the note   Esc: cancel"
-_UNIX_SHELLS = ("bash", "sh", "zsh", "fish", "tcsh", "atuin")
 
 
 def pick(vault: Vault, query: str) -> str:
@@ -46,7 +46,7 @@ def pick(vault: Vault, query: str) -> str:
     # An old note's own address is not a value that the user has used.
     given = {b.label: answers[b.label] for b in blanks if answers[b.label] != b.original}
     remember(vault.settings, given, filled(text, blanks, answers, quote=False))
-    return filled(text, blanks, answers, quote=shell in _UNIX_SHELLS)
+    return filled(text, blanks, answers, quote=shell in UNIX_SHELLS)
 
 
 def _choose(vault: Vault, snapshot: Snapshot, query: str) -> str:

@@ -5,6 +5,7 @@ import re
 from fieldvault.core.shell.lexer import HERE_DOCUMENT, left_open
 from fieldvault.core.terminal import printable
 
+UNIX_SHELLS = ("bash", "sh", "zsh", "fish", "tcsh", "atuin")
 _UNSAFE = {"": r"^=|[^\w@%+=:,./-]+", "'": r"['\\]+", '"': r"""["\\$`!]+"""}
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,23 +17,42 @@ from starlette.types import ASGIApp
 
 from fieldvault.core.errors import BadInput, NoSnapshot, NotFound, VaultError
 from fieldvault.schemas.settings import Settings
-from fieldvault.serve.failures import USER_ERRORS, explain
+from fieldvault.serve.failures import USER_ERRORS, explain, for_store
 from fieldvault.serve.snapshot.reader import Vault
-from fieldvault.serve.web import notes_api, overviews, reading, searching
-from fieldvault.serve.web.server import protected
+from fieldvault.serve.web import (
+    commands,
+    conversations,
+    notes_api,
+    overviews,
+    pictures,
+    reading,
+    searching,
+    snapshots,
+    timeline,
+)
+from fieldvault.serve.web.server import PICTURE_HEADERS, protected
+from fieldvault.serve.web.state import Monitor, Troubles
 
 _STATIC = Path(__file__).parent / "static"
-_PAGES = ("/", "/search", "/note/{id:path}", "/graph", "/lint", "/snapshots")
+_PAGES = (
+    *("/", "/search", "/note/{id:path}", "/timeline", "/conversations", "/conversation"),
+    *("/graph", "/lint", "/snapshots", "/comparison"),
+)
+_FIRST_STEPS = {
+    "notes": "Run `vault index ~/notes` on a folder of notes.",
+    "history": "Run `vault history index` to add your shell’s history, with secrets masked.",
+    "conversations": "Run `vault conversations index` to add what you said to your assistants.",
+}
 _STATUSES = {NoSnapshot: 503, NotFound: 404, BadInput: 400, VaultError: 409}
 
-View = Callable[[Vault, Mapping[str, str]], Any]  # JSON data, or a file to send
+View = Callable[[Vault, Mapping[str, str]], Any]  # JSON data, or a picture to send
 
 
 class Builder(NamedTuple):
     """The pipeline, which this package does not import."""
 
     reindex: Callable[[], dict[str, Any]] | None = None
-    problem: Callable[[], Exception | None] = lambda: None  # why the latest edits are not shown
+    troubles: Troubles = list
 
 
 class _Lane:
@@ -54,22 +74,26 @@ class _Lane:
 
     def _respond(self, view: View, given: Mapping[str, str]) -> Response:
         answer = view(self._vault, given)
-        return FileResponse(answer) if isinstance(answer, Path) else JSONResponse(answer)
+        if isinstance(answer, Path):
+            return FileResponse(answer, headers=PICTURE_HEADERS)
+        return JSONResponse(answer)
 
 
-def make_app(settings: Settings, builder: Builder) -> ASGIApp:
+def make_app(settings: Settings, builder: Builder, command: str = "web") -> ASGIApp:
+    """`command` is what follows `vault` to start this server, for the page to tell if it stops."""
     # Whatever reads every note has a lane of its own, so that typing never waits for it.
     quick, slow = _Lane(settings), _Lane(settings)
+    monitor = Monitor(settings, builder.troubles)
+    constants = {
+        "canReindex": builder.reindex is not None,
+        "advice": {
+            "restart": for_store(settings, f"Start it again with `vault {command}`."),
+            "first": {name: for_store(settings, text) for name, text in _FIRST_STEPS.items()},
+        },
+    }
 
     def state(_: Request) -> Response:
-        problem = builder.problem()
-        return JSONResponse(
-            {
-                "snapshot": settings.store.current(),
-                "canReindex": builder.reindex is not None,
-                "problem": problem and explain(problem),
-            }
-        )
+        return JSONResponse(constants | monitor.state())
 
     def reindex(_: Request) -> Response:
         if builder.reindex is None:
@@ -81,12 +105,17 @@ def make_app(settings: Settings, builder: Builder) -> ASGIApp:
         Mount("/static", StaticFiles(directory=_STATIC)),
         Route("/ui/state", state),
         Route("/ui/search", quick(searching.search_page)),
+        Route("/ui/command", quick(commands.explained)),
+        Route("/ui/timeline", slow(timeline.timeline_page)),
+        Route("/ui/conversations", quick(conversations.listing)),
+        Route("/ui/conversation", quick(conversations.conversation_page)),
         Route("/ui/note", quick(reading.note_page)),
-        Route("/ui/image", quick(reading.note_image)),
+        Route("/ui/image", quick(pictures.picture_file)),
         Route("/ui/library", slow(overviews.library)),
         Route("/ui/lint", slow(overviews.findings)),
-        Route("/ui/snapshots", slow(overviews.snapshots)),
-        Route("/ui/changes", slow(overviews.changes)),
+        Route("/ui/snapshots", slow(snapshots.listing)),
+        Route("/ui/changes", slow(snapshots.changes)),
+        Route("/ui/comparison", slow(snapshots.comparison)),
         Route("/api/notes", slow(notes_api.notes)),
         Route("/api/notes/{id:path}", quick(notes_api.note)),
         Route("/api/search", slow(notes_api.search)),
@@ -94,12 +123,12 @@ def make_app(settings: Settings, builder: Builder) -> ASGIApp:
         Route("/api/tags", slow(notes_api.tags)),
         Route("/api/reindex", reindex, methods=["POST"]),
     ]
-    handlers = dict.fromkeys([*USER_ERRORS, HTTPException], _failure)
+    handlers = dict.fromkeys([*USER_ERRORS, HTTPException], partial(_failure, settings))
     return protected(Starlette(routes=routes, exception_handlers=handlers))
 
 
-def _failure(_: Request, error: Exception) -> Response:
+def _failure(settings: Settings, _: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return JSONResponse({"error": error.detail}, error.status_code, error.headers)
     status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 500)
-    return JSONResponse({"error": explain(error)}, status)
+    return JSONResponse({"error": for_store(settings, explain(error))}, status)

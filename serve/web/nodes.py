@@ -1,7 +1,7 @@
 """What the page shows, as data. The browser builds it node by node and never parses any HTML."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, TypeGuard
 
 Element = list[Any]  # [tag, attributes, *children]
 Node = str | Element
@@ -10,6 +10,14 @@ Spans = Callable[[str], Sequence[tuple[int, int]]]
 
 def element(tag: str, attributes: dict[str, Any] | None = None, *children: Node) -> Element:
     return [tag, attributes or {}, *children]
+
+
+def text_in(nodes: Iterable[Node]) -> str:
+    return "".join(node if isinstance(node, str) else text_in(node[2:]) for node in nodes)
+
+
+def is_tag(node: object, *tags: str) -> TypeGuard[Element]:
+    return isinstance(node, list) and node[0] in tags
 
 
 def wrapped(
@@ -31,7 +39,7 @@ def marked(nodes: Iterable[Node], spans: Spans, most: int = 1000) -> list[Node]:
         nonlocal most
         result: list[Node] = []
         for node in children:
-            if not most:
+            if not most or is_tag(node, "math"):
                 result.append(node)
             elif isinstance(node, str):
                 found = spans(node)[:most]

@@ -3,20 +3,18 @@
 import json
 import re
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
-from fieldvault.core.errors import NotFound
 from fieldvault.serve.notes.links import link_index
 from fieldvault.serve.notes.note import Note, find_note, notes_in_rows
 from fieldvault.serve.search.hybrid.federation import LOCAL, member
 from fieldvault.serve.snapshot import Snapshot
 from fieldvault.serve.snapshot.reader import Vault
-from fieldvault.serve.web.code import Command
-from fieldvault.serve.web.links import Links, external_link, image_file, note_address
-from fieldvault.serve.web.markdown import render, text_in
-from fieldvault.serve.web.nodes import Node, marked, wrapped
+from fieldvault.serve.web.nodes import Node, is_tag, marked, text_in, wrapped
+from fieldvault.serve.web.render.links import Links, external_link, note_address
+from fieldvault.serve.web.render.notes import Reader
 from fieldvault.serve.web.searching import matcher
+from fieldvault.serve.web.snapshots import last_differing
 
 _SHOWN_IN_HEADER = {"title", "tags", "status", "type", "summary", "date"}
 _WIKI_LINK = re.compile(r"\[\[[^\[\]\n]{1,1000}\]\]")
@@ -26,16 +24,10 @@ def note_page(vault: Vault, given: Mapping[str, str]) -> dict[str, Any]:
     name = given.get("vault", LOCAL)
     snapshot = member(vault, name).snapshot()
     note = find_note(snapshot, given.get("note", ""))
-    links = Links(snapshot, note, name)
-    commands = snapshot.db.execute(
-        "SELECT line, text, shell FROM commands WHERE document = ? ORDER BY line", (note.row,)
-    ).fetchall()
-    scripts = dict(
-        snapshot.db.execute("SELECT line, language FROM scripts WHERE document = ?", (note.row,))
-    )
-    text = snapshot.text(note.row)
-    body, outline = render(text, note.body_start, links, map(Command._make, commands), scripts)
-    if body and body[0][0] == "h2" and text_in(body[:1]).strip() == note.title:
+    reader = Reader(snapshot, name)
+    links = reader.links(note)
+    body, outline = reader.rendered(note)
+    if body and is_tag(body[0], "h2") and text_in(body[:1]).strip() == note.title:
         body, outline = body[1:], outline[1:]
     if query := given.get("q", "").strip():
         body = marked(body, matcher(snapshot, query))
@@ -50,18 +42,11 @@ def note_page(vault: Vault, given: Mapping[str, str]) -> dict[str, Any]:
             for key, value in note.front_matter.items()
             if value and key.lower() not in _SHOWN_IN_HEADER and value != note.summary
         ],
+        "hasChanged": name == LOCAL and bool(last_differing(vault.store, snapshot, note)),
         "body": body,
         "outline": outline,
         **_neighbours(snapshot, note, name),
     }
-
-
-def note_image(vault: Vault, given: Mapping[str, str]) -> Path:
-    snapshot = member(vault, given.get("vault", LOCAL)).snapshot()
-    note = find_note(snapshot, given.get("note", ""))
-    if file := image_file(snapshot, note, given.get("target", "")):
-        return file
-    raise NotFound("No such picture is among the sources.")
 
 
 def _property(value: Any, links: Links) -> list[Node]:

@@ -4,7 +4,7 @@ import socket
 import httpx2
 import pytest
 
-from tests.serve.web.site import NOTES, fill, hostile_note, serving
+from tests.serve.web.site import NOTES, OBSIDIAN, add_activity, fill, hostile_note, serving
 from tests.support import Workspace
 
 PATIENCE_MS = 60_000
@@ -26,21 +26,42 @@ def decoy():
         yield listening
 
 
-@pytest.fixture(scope="session")
-def site(tmp_path_factory, decoy):
-    """The address of a server with two snapshots, which no test changes."""
-    workspace = Workspace(tmp_path_factory.mktemp("site"))
+def _served(folder, stock):
+    workspace = Workspace(folder)
     with pytest.MonkeyPatch.context() as patch:
         # The `home` fixture applies to each test, and this is built before any.
         patch.setenv("HOME", str(workspace.folder))
         patch.setenv("VAULT_CONFIG", str(workspace.folder / "config.toml"))
         patch.setenv("VAULT_EMBED", "0")
         workspace.configure("")
+        stock(workspace)
+        settings = workspace.settings
+    return serving(settings)
+
+
+@pytest.fixture(scope="session")
+def site(tmp_path_factory, decoy):
+    """The address of a server with two snapshots, which no test changes."""
+
+    def stock(workspace):
         fill(workspace, {**NOTES, "runbooks/backup.md": "# Backup\n\n```\n$ rsync -a a b\n```\n"})
         hostile = hostile_note(f"http://127.0.0.1:{decoy.getsockname()[1]}")
         fill(workspace, {**NOTES, "payloads.md": hostile})
-        settings = workspace.settings
-    with serving(settings) as address:
+
+    with _served(tmp_path_factory.mktemp("site"), stock) as address:
+        yield address
+
+
+@pytest.fixture(scope="session")
+def lived_in(tmp_path_factory):
+    """And of one with notes from Obsidian, history and conversations."""
+
+    def stock(workspace):
+        fill(workspace, {**NOTES, **OBSIDIAN})
+        add_activity(workspace)
+        fill(workspace, {"adrs/cache.md": NOTES["adrs/cache.md"].replace("never", "seldom")})
+
+    with _served(tmp_path_factory.mktemp("lived-in"), stock) as address:
         yield address
 
 

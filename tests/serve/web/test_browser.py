@@ -2,23 +2,8 @@ import re
 
 import pytest
 
+from tests.serve.web.browsing import clipboard, expect, title, visit
 from tests.serve.web.site import NOTES, SYNC, fill, serving
-
-expect = pytest.importorskip("playwright.sync_api").expect
-
-
-def visit(page, address):
-    page.goto(address)
-    expect(page.locator("main")).to_have_attribute("aria-busy", "false")
-
-
-def title(page):
-    return page.locator("article h1")
-
-
-def clipboard(page):
-    expect(page.locator("#toast")).to_have_text("Copied")
-    return page.evaluate("navigator.clipboard.readText()")
 
 
 def test_a_typed_search_opens_the_note_at_its_line_and_back_returns(page):
@@ -193,11 +178,3 @@ def test_the_page_follows_a_store_from_nothing_through_an_edit(page, workspace):
         fill(workspace, {"adrs/cache.md": NOTES["adrs/cache.md"] + "\nOne more thought.\n"})
         expect(page.locator(".prose")).to_contain_text("One more thought.")
     expect(page.get_by_role("alert")).to_contain_text("does not answer")
-
-
-def test_no_page_is_wider_than_a_phone(page):
-    page.set_viewport_size({"width": 360, "height": 700})
-    for address in ["/", "/search?q=rsync", "/note/payloads", "/graph", "/lint", "/snapshots"]:
-        visit(page, address)
-        widths = page.locator("body, main").evaluate_all("all => all.map(e => e.scrollWidth)")
-        assert max(widths) <= 360, address

@@ -1,5 +1,3 @@
-import os
-import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -7,10 +5,11 @@ from contextlib import contextmanager
 import httpx2
 import pytest
 
+from fieldvault.serve.web.nodes import text_in
 from fieldvault.serve.web.reading import note_page
 from fieldvault.serve.web.searching import search_page
 from fieldvault.serve.web.server import listen
-from tests.serve.web.site import NOTES, PICTURE, fill, serving
+from tests.serve.web.site import NOTES, PICTURE, fill, serving, started
 from tests.support import Workspace
 
 
@@ -82,16 +81,23 @@ def test_what_is_too_large_or_malformed_is_refused_by_name(client):
     assert "1,000 characters" in client.get("/ui/search", params={"q": "x" * 1001}).json()["error"]
     assert client.get("/ui/search?q=a&after=soon").status_code == 400
     assert client.get("/ui/changes?from=99").status_code == 404
+    assert "whole number" in client.get("/ui/timeline?shown=-1").json()["error"]
+    assert "must be a date" in client.get("/ui/timeline?day=soon").json()["error"]
+    assert client.get("/ui/conversation?at=command:1").status_code == 404
+    assert client.get("/ui/command?reference=chunk:1").status_code == 404
 
 
 def test_no_file_but_a_picture_among_the_sources_is_sent(workspace):
     (workspace.folder / "private.gif").write_bytes(PICTURE)
     (workspace.notes / "linked.gif").symlink_to(workspace.folder / "private.gif")
-    fill(workspace, {"a.md": "text", "own.gif": PICTURE, "art.svg": "<svg/>"})
-    targets = ["own.gif", "../private.gif", "linked.gif", "art.svg", "a.md"]
+    fill(workspace, {"a.md": "text", "own.gif": PICTURE, ".trash/old.gif": PICTURE})
+    refused = ["../private.gif", workspace.folder / "private.gif", "linked.gif", ".trash/old.gif"]
     with serving(workspace.settings) as address, httpx2.Client(trust_env=False) as client:
-        replies = [client.get(f"{address}/ui/image?note=a&target={name}") for name in targets]
-    assert [reply.status_code for reply in replies] == [200, 404, 404, 404, 404]
+        own, *others = (
+            client.get(f"{address}/ui/image?source=0&path={path}").status_code
+            for path in ["own.gif", "a.md", "%00.gif", *refused]
+        )
+    assert (own, set(others)) == (200, {404})
 
 
 def test_hits_from_history_and_from_another_vault_can_be_used(workspace, tmp_path_factory):
@@ -102,25 +108,19 @@ def test_hits_from_history_and_from_another_vault_can_be_used(workspace, tmp_pat
     workspace.run("history", "index", workspace.folder / ".bash_history")
     workspace.run("federation", "add", "team", other.store)
     hits = {hit["kind"]: hit for hit in search_page(workspace.vault, {"q": "rsync"})["hits"]}
-    assert hits["history"]["copy"] == "rsync -a here there"
+    assert text_in(hits["history"]["body"]) == "rsync -a here there"
     assert hits["passage"]["href"] == "/note/far?q=rsync&line=1&vault=team"
     links = note_page(workspace.vault, {"note": "far", "vault": "team"})["links"]
     assert [link["href"] for link in links] == ["/note/near?vault=team"]
 
 
 @contextmanager
-def started(*command, **env):
-    with subprocess.Popen(
-        list(map(str, command)), stderr=subprocess.PIPE, text=True, env={**os.environ, **env}
-    ) as server:
-        try:
-            announced = server.stderr.readline()
-            assert announced.startswith("Serving at http://127.0.0.1:"), announced
-            address = announced.split()[-1]
-            with httpx2.Client(base_url=address, timeout=120, trust_env=False) as client:
-                yield client
-        finally:
-            server.terminate()
+def client_of(*command, **env):
+    with (
+        started(*command, **env) as address,
+        httpx2.Client(base_url=address, timeout=120, trust_env=False) as client,
+    ):
+        yield client
 
 
 @pytest.mark.parametrize(
@@ -134,14 +134,14 @@ def started(*command, **env):
 def test_vault_web_builds_only_when_allowed(workspace, flags, env, status):
     fill(workspace, {"a.md": "first"})
     workspace.write("b.md", "second")
-    with started("vault", "web", "--port", 0, *flags, **env) as client:
+    with client_of("vault", "web", "--port", 0, *flags, **env) as client:
         assert client.post("/api/reindex").status_code == status
         assert len(client.get("/api/notes").json()) == (2 if status == 200 else 1)
 
 
 def test_the_launcher_indexes_its_folder_and_follows_edits(workspace):
     workspace.write("a.md", "first")
-    with started("claude-code-vault", "serve", "--vault", workspace.notes, PORT="0") as client:
+    with client_of("claude-code-vault", "serve", "--vault", workspace.notes, PORT="0") as client:
         assert client.base_url.port != 4001
         built = client.post("/api/reindex").json()
         assert built["totalNotes"] == 1 and built["lastIndexed"].endswith("Z")

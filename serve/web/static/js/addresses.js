@@ -17,6 +17,16 @@ export function routeOf(url = location) {
   return { page: page || "home", parameters, anchor: decoded(url.hash.slice(1)) };
 }
 
+/** Puts in the address what the page already shows, for Back and a reload to show it again. */
+export function amend(changes) {
+  const url = new URL(location);
+  for (const [name, value] of Object.entries(changes)) {
+    if (value || value === 0) url.searchParams.set(name, value);
+    else url.searchParams.delete(name);
+  }
+  history.replaceState(history.state, "", url);
+}
+
 function decoded(text) {
   try {
     return decodeURIComponent(text);

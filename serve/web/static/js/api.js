@@ -1,10 +1,12 @@
 import { address } from "./addresses.js";
 
-export const UNREACHABLE = "The server does not answer. Start it again with `vault web`.";
+export const UNREACHABLE = "The server does not answer.";
 
 export async function request(path, parameters = {}, options = {}) {
   const response = await fetch(address(path, parameters), options).catch((error) => {
-    throw error.name === "AbortError" ? error : new Error(UNREACHABLE);
+    if (error.name === "AbortError") throw error;
+    dispatchEvent(new Event("unanswered"));
+    throw new Error(UNREACHABLE);
   });
   const isJson = response.headers.get("content-type") === "application/json";
   const answer = isJson ? await response.json() : { error: "The server failed. See its terminal." };

@@ -3,6 +3,7 @@
 import { address, routeOf } from "./addresses.js";
 import { byId } from "./dom.js";
 import { go } from "./router.js";
+import { isInList, press, step } from "./rows.js";
 
 const ACTIONS = {
   "/": () => (byId("query").focus(), byId("query").select()),
@@ -10,18 +11,26 @@ const ACTIONS = {
   f: () => showFolders(true),
   t: () => byId("theme").click(),
   h: () => go("/"),
+  r: () => go("/timeline"),
+  a: () => go("/conversations"),
   g: () => go(address("/graph", { note: routeOf().parameters.note })),
   l: () => go("/lint"),
   s: () => go("/snapshots"),
+  j: () => step(1),
+  k: () => step(-1),
+  c: () => press(".copy"),
+  e: () => press(".explain"),
   Escape: () => foldersAreShown() && showFolders(false),
 };
+const ARROWS = { ArrowDown: "j", ArrowUp: "k" }; // outside a list they scroll
 
 export function startKeys() {
   addEventListener("keydown", (event) => {
     const isTaken = event.defaultPrevented || event.target.closest("input, select, dialog");
-    if (isTaken || event.ctrlKey || event.metaKey || event.altKey || !ACTIONS[event.key]) return;
+    const action = ACTIONS[(isInList(event.target) && ARROWS[event.key]) || event.key];
+    if (isTaken || event.ctrlKey || event.metaKey || event.altKey || !action) return;
     event.preventDefault();
-    ACTIONS[event.key]();
+    action();
   });
   byId("help").addEventListener("click", ACTIONS["?"]);
   byId("folders").addEventListener("click", () => showFolders(!foldersAreShown()));

@@ -1,5 +1,6 @@
 // Small pieces that several pages show.
 
+import { amend, routeOf } from "./addresses.js";
 import { h } from "./dom.js";
 
 const FIRST_BATCH = 100;
@@ -32,20 +33,61 @@ export function select(label, options, value, onchange) {
   return h("select", { "aria-label": label, onchange: (e) => onchange(e.target.value) }, choices);
 }
 
-/** A list that grows on request, so that thousands of items cost no more than a hundred. */
-export function longList(items, render, attributes = {}) {
+export const toggle = (label, isOn, onclick) =>
+  h("button", { "aria-label": label, "aria-pressed": String(isOn), onclick }, label);
+
+export const copyButton = (text) =>
+  h("button", { class: "copy", "data-copy": text, "aria-label": `Copy ${text.slice(0, 80)}` });
+
+/** Advice from the server, with a button beside each command in it. */
+export const advice = (text) =>
+  message(text).map((piece) =>
+    piece.textContent?.startsWith("vault ") ? [piece, copyButton(piece.textContent)] : piece,
+  );
+
+/**
+ * A list that grows on request, so that thousands of items cost no more than a hundred.
+ * The address holds its length under `name`.
+ */
+export function longList(
+  items,
+  render,
+  { name = "shown", first = FIRST_BATCH, ...attributes } = {},
+) {
   const list = h("ul", attributes);
-  const more = h("button", { class: "more", onclick: () => extend(LATER_BATCHES) });
-  function extend(count) {
-    const shown = list.childElementCount;
-    list.append(...items.slice(shown, shown + count).map((item) => h("li", {}, render(item))));
+  const more = h("button", { class: "more", onclick: showMore });
+  function extendTo(count) {
+    const added = items.slice(list.childElementCount, count);
+    list.append(...added.map((item) => h("li", {}, render(item))));
     more.textContent = `Show more (${(items.length - list.childElementCount).toLocaleString("en")})`;
     more.hidden = list.childElementCount === items.length;
-    if (shown) list.children[shown].querySelector("a")?.focus({ preventScroll: true });
   }
-  extend(FIRST_BATCH);
+  function showMore() {
+    const shown = list.childElementCount;
+    extendTo(shown + LATER_BATCHES);
+    amend({ [name]: list.childElementCount });
+    list.children[shown].querySelector("a")?.focus({ preventScroll: true });
+  }
+  extendTo(Math.max(Number(routeOf().parameters[name]) || 0, first));
   return [list, more];
 }
+
+const DAY = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
+const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
+
+/** A day alone is no moment, so no zone may move it. */
+export const dateOf = (iso) => new Date(iso.length === 10 ? `${iso}T12:00` : iso);
+
+const time = (format) => (iso) =>
+  Boolean(iso) && !isNaN(dateOf(iso)) && h("time", { datetime: iso }, format.format(dateOf(iso)));
+export const [day, moment, clock] = [DAY, MOMENT, CLOCK].map(time);
+
+/** The facts that are known, with dots between them. */
+export const facts = (...known) =>
+  known.filter(Boolean).flatMap((fact, index) => (index ? [" · ", fact] : [fact]));
+
+export const exitBadge = (status) => Boolean(status) && badge(`exit ${status}`, "failed");
 
 /** Each distinct value with its count, the commonest first. */
 export function tally(values) {

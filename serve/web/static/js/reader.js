@@ -2,14 +2,10 @@
 
 import { address } from "./addresses.js";
 import { build, h } from "./dom.js";
-import { badge, chip, counted, longList, message, section } from "./parts.js";
+import { badge, chip, counted, facts, longList, message, section } from "./parts.js";
 
 export function article(note) {
-  const facts = [
-    note.date,
-    note.lastVerified && `verified ${note.lastVerified}`,
-    counted(note.wordCount, "word"),
-  ];
+  const verified = note.lastVerified && `verified ${note.lastVerified}`;
   const properties = note.properties
     .filter(([key]) => key !== "lastVerified")
     .map(([key, value]) => [h("dt", {}, key), h("dd", {}, build(value))]);
@@ -28,7 +24,7 @@ export function article(note) {
         { class: "facts" },
         note.statesStatus && badge(note.status),
         note.type && badge(note.type, "type"),
-        h("span", {}, facts.filter(Boolean).join(" · ")),
+        h("span", {}, facts(note.date, verified, counted(note.wordCount, "word"))),
         tags,
       ),
       note.frontMatterError && h("p", { class: "warning" }, message(note.frontMatterError)),
@@ -39,28 +35,32 @@ export function article(note) {
 }
 
 export function linkLists(note) {
-  const list = (title, links) =>
+  const list = (title, name, links = note[name]) =>
     links.length > 0 &&
     section(
       title,
-      longList(links, ({ title, href }) => h("a", { href }, title)),
+      longList(links, ({ title, href }) => h("a", { href }, title), { name }),
     );
-  return [list("Linked from", note.backlinks), list("Links to", note.links)];
+  return [list("Linked from", "backlinks"), list("Links to", "links")];
 }
 
-export function scrollToPlace(root, { line, anchor }) {
-  if (anchor) root.querySelector(`[data-anchor="${CSS.escape(anchor)}"]`)?.scrollIntoView();
-  else if (line) scrollToLine(root, Number(line));
-}
-
-function scrollToLine(root, line) {
-  const blocks = [...root.querySelectorAll("[data-line]")];
-  const block = blocks.findLast((element) => Number(element.dataset.line) <= line);
-  if (!block || block.matches("header")) return;
+/** Marks the line or finds the anchor that an address names, and returns it. */
+export function targetIn(root, { line, anchor }) {
+  if (anchor) {
+    const named = root.querySelector(`[data-anchor="${CSS.escape(anchor)}"]`);
+    if (named && !named.matches("h2, h3, h4, h5, h6")) named.classList.add("target");
+    return named;
+  }
+  // Footnotes stand at the end, wherever they were written.
+  const block = [...root.querySelectorAll("[data-line]")]
+    .filter((element) => Number(element.dataset.line) <= Number(line))
+    .sort((a, b) => a.dataset.line - b.dataset.line)
+    .at(-1);
+  if (!block || block.matches("header")) return null;
   const isRun = block.matches("code, .lines");
   const target = (isRun && isolateLine(block, line - block.dataset.line)) || block;
   target.classList.add("target");
-  target.scrollIntoView({ block: "center" });
+  return target;
 }
 
 /** Wraps one line of a block that has many. */

@@ -1,4 +1,4 @@
-// The box searches at each keystroke, and the arrows lead from it through the hits.
+// The box searches at each keystroke, and the arrows lead from it to the hits.
 
 import { address, routeOf } from "./addresses.js";
 import { byId } from "./dom.js";
@@ -11,7 +11,6 @@ export function startSearchBox() {
   box.addEventListener("input", (event) => event.isComposing || search());
   box.addEventListener("compositionend", search);
   box.addEventListener("keydown", leaveBox);
-  byId("main").addEventListener("keydown", moveAmongHits);
 }
 
 export function showQuery({ parameters }) {
@@ -38,17 +37,4 @@ async function leaveBox(event) {
   if (routeOf().page !== "search") return search();
   await searching; // or a quick Enter would open a hit of the query before
   hits()[0]?.[event.key === "Enter" ? "click" : "focus"]();
-}
-
-function moveAmongHits(event) {
-  const hit = event.target.closest(".hit");
-  if (!hit || event.ctrlKey || event.metaKey || event.altKey) return;
-  const step = { ArrowDown: 1, j: 1, ArrowUp: -1, k: -1 }[event.key];
-  if (event.key === "c") hit.querySelector(".copy")?.click();
-  if (!step) return;
-  event.preventDefault();
-  const titles = hits();
-  const next = titles.indexOf(hit.querySelector(".hit-title")) + step;
-  (next < 0 ? box : titles[next])?.focus({ preventScroll: true });
-  titles[next]?.closest(".hit").scrollIntoView({ block: "nearest" });
 }

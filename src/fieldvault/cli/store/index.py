@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -97,22 +98,26 @@ def report_build(session: Session, result: BuildResult) -> None:
 
 
 def summarise_build(result: BuildResult) -> None:
+    for line in build_summary(result):
+        notify(line)
+
+
+def build_summary(result: BuildResult) -> Iterator[str]:
     built = result.report
     for item in built["skipped"][:_SKIPS_SHOWN]:
-        notify(f"Skipped {item['path']}: {item['reason']}")
+        yield f"Skipped {item['path']}: {item['reason']}"
     if (more := len(built["skipped"]) - _SKIPS_SHOWN) > 0:
-        notify(f"Skipped {more:,} more, which --json lists.")
-    for notice in built["notices"]:
-        notify(notice)
+        yield f"Skipped {more:,} more, which --json lists."
+    yield from built["notices"]
     for warning in built["warnings"][:_SKIPS_SHOWN]:
-        notify(f"Warning: {warning}")
+        yield f"Warning: {warning}"
     if taken := built.get("taken_over"):
-        notify(
+        yield (
             f"Took over {taken['history']:,} history commands and {taken['documents']:,} documents"
             " from the Command Vault database, which is unchanged."
         )
     if built["unavailable"]:
-        notify(f"{built['unavailable']:,} documents are kept although their files are unavailable.")
+        yield f"{built['unavailable']:,} documents are kept although their files are unavailable."
     totals = ", ".join(f"{count:,} {name}" for name, count in built["totals"].items() if count)
     if result.promoted:
         state = f"Parsed {built['files_processed']:,} files. Serving snapshot {result.snapshot}"
@@ -120,7 +125,7 @@ def summarise_build(result: BuildResult) -> None:
         state = f"Built, for `vault snapshot promote {result.snapshot}`"
     else:
         state = f"Nothing changed. Serving snapshot {result.snapshot}"
-    notify(f"{state}: {totals or 'no documents'}.")
+    yield f"{state}: {totals or 'no documents'}."
 
 
 @command("watch")

@@ -1,44 +1,45 @@
 // The difference between two snapshots.
 
-import { noteAddress } from "../addresses.js";
+import { address, noteAddress } from "../addresses.js";
 import { h } from "../dom.js";
 import { badge, longList } from "../parts.js";
 
 const VERBS = ["added", "changed", "removed"];
+const KEPT = { history: ["History", "commands"], turns: ["Conversations", "passages"] };
 
-export function changes({ documents, commands, history }) {
-  const parts = [
-    group("Notes", documents, note),
-    group("Commands", commands, command),
-    history.before !== history.after &&
-      h("h3", {}, "History", h("small", {}, `from ${history.before} to ${history.after} commands`)),
-  ].filter(Boolean);
-  return parts.length ? parts : h("p", { class: "lead" }, "Both hold the same notes and commands.");
+export function changes({ notes, commands, counts: [before, after] }, ends) {
+  const note = ({ path, named }) =>
+    h("a", { href: address("/comparison", { ...ends, ...named }) }, path);
+  const listed = VERBS.flatMap((verb) => commands[verb].map((item) => ({ ...item, verb })));
+  const totals = Object.entries(KEPT).map(([table, [title, unit]]) => {
+    const [was, now] = [before, after].map((counts) => (counts[table] ?? 0).toLocaleString("en"));
+    return was !== now && h("h3", {}, title, h("small", {}, `from ${was} to ${now} ${unit}`));
+  });
+  const parts = [group("Notes", notes, note), group("Commands", listed, command), ...totals];
+  return parts.some(Boolean)
+    ? parts
+    : h("p", { class: "lead" }, "Both hold the same notes and commands.");
 }
 
-function group(title, byVerb, render) {
-  const verbs = VERBS.filter((verb) => byVerb[verb].length);
-  const totals = verbs.map((verb) => `${byVerb[verb].length.toLocaleString("en")} ${verb}`);
-  const rows = verbs.flatMap((verb) => byVerb[verb].map((item) => [verb, item]));
-  const row = ([verb, item]) => [badge(verb), render(verb, item)];
+function group(title, items, render) {
+  const byVerb = VERBS.map((verb) => items.filter((item) => item.verb === verb));
+  const totals = byVerb
+    .filter(({ length }) => length)
+    .map((alike) => `${alike.length.toLocaleString("en")} ${alike[0].verb}`);
+  const row = (item) => [badge(item.verb), render(item)];
   return (
-    rows.length > 0 && [
+    items.length > 0 && [
       h("h3", {}, title, h("small", {}, totals.join(" · "))),
-      longList(rows, row, { class: "changes" }),
+      longList(byVerb.flat(), row, { name: title.toLowerCase(), class: "changes" }),
     ]
   );
 }
 
-const hrefOf = (verb, path, line) =>
-  verb !== "removed" && noteAddress(path.replace(/\.md$/, ""), { line });
-
-const note = (verb, path) => h("a", { href: hrefOf(verb, path) }, path);
-
-const command = (verb, { command: text, was, path, line }) =>
+const command = ({ verb, command: text, was, path, line, note }) =>
   h(
     "div",
     {},
     was && h("del", {}, was),
     h(verb === "removed" ? "del" : "ins", {}, text),
-    h("a", { class: "place", href: hrefOf(verb, path, line) }, `${path}:${line}`),
+    h("a", { class: "place", href: note && noteAddress(note, { line }) }, `${path}:${line}`),
   );

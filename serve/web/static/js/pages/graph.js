@@ -6,7 +6,8 @@ import { h } from "../dom.js";
 import { GraphView } from "../graph/view.js";
 import { titled } from "../library.js";
 import { counted, message } from "../parts.js";
-import { article, linkLists, scrollToPlace } from "../reader.js";
+import { unfolded } from "../place.js";
+import { article, linkLists, targetIn } from "../reader.js";
 import { go, isPlainClick } from "../router.js";
 
 const CHOICES_SHOWN = 8;
@@ -74,10 +75,13 @@ class GraphPage {
     const mustShowAll = !library.links.length || selected?.neighbours.size === 0;
     Object.assign(this.unlinked, { checked: mustShowAll || Boolean(all), disabled: mustShowAll });
     const wasReading = this.element.contains(document.activeElement) && document.activeElement.href;
+    const scrolled = this.showing === location.href && this.panel.scrollTop;
+    this.showing = location.href;
     this.panel.hidden = !note;
     this.panel.replaceChildren(note ? beside(note) : "");
-    this.panel.scrollTop = 0;
-    scrollToPlace(this.panel, { line, anchor });
+    this.panel.scrollTop = scrolled || 0;
+    const target = targetIn(this.panel, { line, anchor });
+    if (target && !scrolled) unfolded(target).scrollIntoView({ block: "center" });
     if (wasReading) (note ? this.panel : this.view.canvas).focus({ preventScroll: true });
 
     const { notes, groups } = this.view.show(library, this.unlinked.checked, selected);
@@ -95,7 +99,7 @@ class GraphPage {
       h(
         "a",
         { href: noteAddress(note.id) },
-        h("span", {}, note.title),
+        h("span", {}, note.title, h("small", {}, note.id)),
         h("small", {}, note.neighbours.size),
       );
     this.choices.replaceChildren(...notes.map((note) => h("li", {}, choice(note))));

@@ -1,19 +1,20 @@
 import { address, noteAddress } from "../addresses.js";
 import { h } from "../dom.js";
-import { blank, chip, counted, section, statusBadge } from "../parts.js";
+import { advice, blank, chip, counted, longList, section, statusBadge } from "../parts.js";
 
 const HUBS_SHOWN = 8;
 const TAGS_SHOWN = 30;
 
-export async function homePage({ library }) {
+export async function homePage({ library, state }) {
   const { counts, notes, links } = library;
-  if (!notes.length && !counts.history) return nothingIndexed();
+  if (!notes.length && !counts.history && !counts.turns) return nothingIndexed({ state });
   const totals = Object.entries({
     Notes: notes.length,
     Commands: counts.commands,
     Scripts: counts.scripts,
     Links: links.length,
     "From history": counts.history,
+    Conversations: counts.conversations,
   })
     .filter(([, count]) => count)
     .map(([name, count]) =>
@@ -23,9 +24,8 @@ export async function homePage({ library }) {
   const tools = library.tools.map(({ name, command_count }) =>
     chip(address("/search", { q: name }), name, command_count),
   );
-  const tags = library.tags
-    .slice(0, TAGS_SHOWN)
-    .map(([tag, count]) => chip(address("/search", { tag }), `#${tag}`, count));
+  const tagChip = ([tag, count]) => chip(address("/search", { tag }), `#${tag}`, count);
+  const tags = longList(library.tags, tagChip, { name: "tags", first: TAGS_SHOWN, class: "chips" });
   const element = h(
     "div",
     { class: "page" },
@@ -40,7 +40,7 @@ export async function homePage({ library }) {
     h("dl", { class: "totals" }, totals),
     hubs.length > 0 && section("Most linked", h("ul", { class: "cards" }, hubs.map(hub))),
     tools.length > 0 && section("Tools", h("p", { class: "chips" }, tools)),
-    tags.length > 0 && section("Tags", h("p", { class: "chips" }, tags)),
+    library.tags.length > 0 && section("Tags", tags),
   );
   return { element };
 }
@@ -51,20 +51,8 @@ function hub(note) {
   return h("li", {}, h("a", { href: noteAddress(note.id) }, title, h("small", {}, facts)));
 }
 
-export function nothingIndexed() {
-  const step = (text, command) => [
-    h("p", {}, text),
-    h(
-      "div",
-      { class: "code" },
-      h("pre", {}, h("code", { class: "plain" }, command)),
-      h("button", { class: "copy", "data-copy": command, "aria-label": `Copy ${command}` }),
-    ),
-  ];
-  const element = blank(
-    "Nothing is indexed yet",
-    step("Index a folder of Markdown notes. This page fills in by itself.", "vault index ~/notes"),
-    step("Add the commands from your shell’s history, with secrets masked.", "vault history index"),
-  );
-  return { title: "Nothing is indexed yet", element };
+export function nothingIndexed({ state }) {
+  const steps = Object.values(state.advice.first).map((text) => h("p", {}, advice(text)));
+  const title = "Nothing is indexed yet";
+  return { title, element: blank(title, steps, h("p", {}, "This page fills in by itself.")) };
 }

@@ -5,18 +5,15 @@ import { badge, blank, chip, counted, longList, message, tally } from "../parts.
 
 const LEVELS = { error: "error", warning: "warning", info: "suggestion" };
 
-// Linting reads every note, and choosing a rule should not start it again.
-const findingsOf = new WeakMap();
+const follows = ["files"]; // a new picture mends a link, and brings no snapshot
 
 export async function lintPage({ parameters, library, signal }) {
-  if (!findingsOf.has(library)) findingsOf.set(library, await request("/ui/lint", {}, { signal }));
   const levels = Object.keys(LEVELS);
-  const findings = findingsOf
-    .get(library)
-    .toSorted((a, b) => levels.indexOf(a.level) - levels.indexOf(b.level));
+  const findings = await request("/ui/lint", {}, { signal });
+  findings.sort((a, b) => levels.indexOf(a.level) - levels.indexOf(b.level));
   if (!findings.length) {
     const detail = "No link is dead, and no note is malformed, overdue or on its own.";
-    return { title: "Lint", element: blank("Nothing to fix", h("p", {}, detail)) };
+    return { title: "Lint", element: blank("Nothing to fix", h("p", {}, detail)), follows };
   }
   const totals = levels.map((level) =>
     counted(findings.filter((finding) => finding.level === level).length, LEVELS[level]),
@@ -34,16 +31,21 @@ export async function lintPage({ parameters, library, signal }) {
     h("h1", {}, "Lint"),
     h("p", { class: "lead" }, totals.join(" · ")),
     h("nav", { class: "chips", "aria-label": "Rules" }, chips),
-    longList(chosen, row, { class: "findings" }),
+    longList(chosen, (finding) => row(finding, library), { class: "findings" }),
   );
-  return { title: "Lint", element };
+  return { title: "Lint", element, follows };
 }
 
-const row = ({ level, code, message: text, noteId, line }) =>
+const row = ({ level, code, message: text, noteId, line }, { byId }) =>
   h(
     "a",
     { href: noteAddress(noteId, { line }) },
     badge(LEVELS[level], level),
-    h("span", {}, message(text), h("span", { class: "place" }, `${noteId}.md:${line}`)),
+    h(
+      "span",
+      {},
+      message(text),
+      h("span", { class: "place" }, `${byId.get(noteId)?.path ?? noteId}:${line}`),
+    ),
     h("small", {}, code),
   );

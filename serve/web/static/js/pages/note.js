@@ -2,26 +2,32 @@ import { address } from "../addresses.js";
 import { request } from "../api.js";
 import { h } from "../dom.js";
 import { section } from "../parts.js";
-import { article, linkLists, scrollToPlace } from "../reader.js";
+import { article, linkLists, targetIn } from "../reader.js";
 
 const OUTLINE_LEVELS = 2;
 const MOST_HEADINGS = 200;
 
 export async function notePage({ parameters, anchor, signal }) {
-  const { line, ...wanted } = parameters;
-  const note = await request("/ui/note", wanted, { signal });
-  const isInGraph = !wanted.vault && note.links.length + note.backlinks.length > 0;
+  const { line, vault, q } = parameters;
+  const note = await request("/ui/note", { note: parameters.note, vault, q }, { signal });
+  const isInGraph = !vault && note.links.length + note.backlinks.length > 0;
+  const button = (path, label) =>
+    h("a", { class: "button", href: address(path, { note: note.id }) }, label);
   const margin = h(
     "aside",
     { class: "margin", "aria-label": "About this note" },
     linkLists(note),
-    isInGraph &&
-      h("a", { class: "button", href: address("/graph", { note: note.id }) }, "Show in graph"),
+    h(
+      "p",
+      { class: "chips" },
+      isInGraph && button("/graph", "Show in graph"),
+      note.hasChanged && button("/comparison", "Last change"),
+    ),
     outline(note.outline),
   );
   const element = h("div", { class: "reading" }, article(note), margin);
-  const shown = (isReturn) => isReturn || scrollToPlace(element, { line, anchor });
-  return { title: note.title, element, shown };
+  const follows = element.querySelector(".unfetched .inert") ? ["files"] : [];
+  return { title: note.title, element, target: targetIn(element, { line, anchor }), follows };
 }
 
 function outline(headings) {
@@ -33,6 +39,11 @@ function outline(headings) {
       h("li", { class: level > levels[0] && "inner" }, h("a", { href: `#${anchor}` }, text)),
     );
   return (
-    items.length > 1 && h("nav", { class: "outline" }, section("On this page", h("ul", {}, items)))
+    items.length > 1 &&
+    h(
+      "nav",
+      { class: "outline", "aria-label": "Outline" },
+      section("On this page", h("ul", {}, items)),
+    )
   );
 }

@@ -1,13 +1,16 @@
-import { address, noteAddress } from "../addresses.js";
+import { amend, noteAddress } from "../addresses.js";
 import { request } from "../api.js";
 import { build, h } from "../dom.js";
 import { titled } from "../library.js";
-import { badge, counted, longList, message, statusBadge } from "../parts.js";
+import { badge, counted, day, exitBadge, longList, message, statusBadge } from "../parts.js";
+import { refined } from "../router.js";
 import { toast } from "../toast.js";
-import { filterBar } from "./search-filters.js";
+import { asksForHits, filterBar } from "./search-filters.js";
 
 const TITLES_SHOWN = 3;
 const SHORTEST_TITLE_QUERY = 2;
+const MOST_RESTORED = 2000;
+const SPEAKERS = { user: "you said", assistant: "reply", command: "was run", output: "output" };
 
 // Kept from one keystroke to the next, so that a screen reader hears the status change.
 const filters = h("div");
@@ -23,16 +26,16 @@ const element = h(
 );
 
 export async function searchPage({ parameters, library, signal }) {
-  const query = parameters.q?.trim();
   const notes = library.notes.filter((note) => isInScope(note, parameters));
-  const found = query
+  const found = asksForHits(parameters)
     ? await search(parameters, notes, library, signal).catch(refusal)
     : { summary: counted(notes.length, "note"), list: longList(notes, noteHit, { class: "hits" }) };
-  signal.throwIfAborted();
-  filters.replaceChildren(filterBar(parameters, library));
-  status.replaceChildren(h("span", {}, found.summary));
-  results.replaceChildren(h("div", {}, found.list));
-  return { title: query || "Notes", element };
+  function shown() {
+    filters.replaceChildren(filterBar(parameters, library));
+    status.replaceChildren(h("span", {}, found.summary));
+    results.replaceChildren(h("div", {}, found.list));
+  }
+  return { title: parameters.q?.trim() || "Notes", element, shown };
 }
 
 const refusal = (error) => ({ summary: message(error.message) });
@@ -47,37 +50,42 @@ function isInScope(note, { tag, folder, deprecated, q }) {
 }
 
 async function search(parameters, notes, library, signal) {
-  const asked = { mode: library.hasVectors ? "hybrid" : "keyword", ...parameters };
-  let page = await request("/ui/search", asked, { signal });
-  const { q, kind, after, before } = parameters;
-  const offersTitles = !(kind || after || before) && q.trim().length >= SHORTEST_TITLE_QUERY;
+  const { shown = 0, explain, ...given } = parameters;
+  const asked = { mode: library.hasVectors ? "hybrid" : "keyword", ...given };
+  const { q = "", tag, folder, mode, deprecated, ...narrowing } = given;
+  const offersTitles = !Object.keys(narrowing).length && q.trim().length >= SHORTEST_TITLE_QUERY;
   const named = (offersTitles ? titled(notes, q) : [])
     .sort((a, b) => a.title.length - b.title.length)
     .slice(0, TITLES_SHOWN);
   const items = (hits) => hits.map((hit) => h("li", {}, hit));
-  const list = h(
-    "ul",
-    { class: "hits" },
-    items([...named.map(noteHit), ...page.hits.map(textHit)]),
-  );
-  const more = h("button", { class: "more", hidden: !page.cursor, onclick: extend }, "Show more");
+  const list = h("ul", { class: "hits" }, items(named.map(noteHit)));
+  const more = h("button", { class: "more", onclick: showMore }, "Show more");
+  let page;
 
   async function extend() {
-    more.disabled = true;
-    try {
-      page = await request("/ui/search", { ...asked, cursor: page.cursor });
-      const added = items(page.hits.map(textHit));
-      list.append(...added);
-      added[0]?.querySelector(".hit-title").focus({ preventScroll: true });
-    } catch (error) {
-      toast(error.message);
-    }
-    more.disabled = false;
+    page = await request("/ui/search", { ...asked, cursor: page?.cursor }, { signal });
+    const added = items(page.hits.map(textHit));
+    list.append(...added);
     more.hidden = !page.cursor;
+    return added;
   }
 
+  async function showMore() {
+    more.disabled = true;
+    try {
+      const [first] = await extend();
+      amend({ shown: list.childElementCount });
+      first?.querySelector(".hit-title").focus({ preventScroll: true });
+    } catch (error) {
+      if (!signal.aborted) toast(error.message);
+    }
+    more.disabled = false;
+  }
+
+  do await extend();
+  while (page.cursor && list.childElementCount < Math.min(Number(shown), MOST_RESTORED));
   const count = list.childElementCount;
-  const corrected = address("/search", { ...parameters, q: page.meant });
+  const corrected = refined({ q: page.meant });
   const summary = [
     page.cursor
       ? "The best matches. "
@@ -92,7 +100,7 @@ async function search(parameters, notes, library, signal) {
 
 function noteHit(note) {
   const title = h("a", { class: "hit-title", href: noteAddress(note.id) }, note.title);
-  const place = h("span", { class: "place" }, `${note.id}.md`);
+  const place = h("span", { class: "place" }, note.path);
   return h(
     "div",
     { class: "hit" },
@@ -102,31 +110,33 @@ function noteHit(note) {
 
 function textHit(hit) {
   const section = hit.section !== hit.title && hit.section && h("span", {}, ` › ${hit.section}`);
-  const title = hit.href
-    ? h("a", { class: "hit-title", href: hit.href }, hit.title, section)
-    : h("button", { class: "hit-title", "data-copy": hit.copy }, "Shell history");
+  const title = h(
+    "a",
+    { class: "hit-title", href: hit.href },
+    hit.title ?? "Shell history",
+    section,
+  );
+  const isInNote = "status" in hit;
+  const file = hit.line ? `${hit.path}:${hit.line}` : hit.path;
   const place = [
     hit.vault !== "local" && `${hit.vault}: `,
-    hit.line ? `${hit.path}:${hit.line}` : hit.path,
+    isInNote ? file : (hit.cwd ?? (hit.kind === "history" && hit.path)),
     hit.sources > 1 && ` +${hit.sources - 1}`,
   ];
-  const label = `Copy ${hit.copy?.slice(0, 80)}`;
-  const copy =
-    hit.copy && h("button", { class: "copy", "data-copy": hit.copy, "aria-label": label });
   return h(
     "div",
     { class: "hit" },
     h(
       "div",
       { class: "hit-head" },
-      badge(hit.kind),
+      badge(SPEAKERS[hit.role] ?? hit.kind, hit.kind),
       title,
       statusBadge(hit.status),
+      exitBadge(hit.exit_status),
       h("span", { class: "place" }, place),
+      day(hit.date),
     ),
     hit.purpose.length > 0 && h("p", { class: "purpose" }, build(hit.purpose)),
-    hit.kind === "passage"
-      ? h("p", { class: "snippet" }, build(hit.snippet))
-      : h("div", { class: "hit-code" }, h("pre", {}, build(hit.snippet)), copy),
+    build(hit.body),
   );
 }

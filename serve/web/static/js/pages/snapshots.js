@@ -1,28 +1,41 @@
 import { address } from "../addresses.js";
 import { request } from "../api.js";
 import { h } from "../dom.js";
-import { badge, counted, longList, message, section, select } from "../parts.js";
+import {
+  advice,
+  badge,
+  counted,
+  facts,
+  longList,
+  message,
+  moment,
+  section,
+  select,
+} from "../parts.js";
 import { refine } from "../router.js";
 import { changes } from "./changes.js";
 import { nothingIndexed } from "./home.js";
 
 const MARKS = { current: "serving", held: "held", pinned: "pinned", rejected: "rejected" };
-const moment = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+const follows = ["store"];
 
-export async function snapshotsPage({ parameters, signal }) {
+export async function snapshotsPage({ parameters, state, signal }) {
   const all = await request("/ui/snapshots", {}, { signal });
-  if (!all.length) return nothingIndexed();
-  const serving = all.find(({ current }) => current);
-  const chosen = parameters.to
-    ? all.find(({ name }) => name === parameters.to)
-    : (serving ?? all[0]);
-  if (!chosen) throw new Error(`Snapshot ${parameters.to} is no longer retained.`);
-  const older = all.slice(all.indexOf(chosen) + 1).find(({ rejected }) => !rejected);
-  const from = parameters.from ?? (chosen.rejected ? serving : older)?.name;
+  if (!all.length) return { ...nothingIndexed({ state }), follows };
+  const rejected = state.troubles.find(({ topic }) => topic === "rejected")?.snapshot;
+  const wanted = parameters.to ?? rejected ?? state.stamps.snapshot ?? all[0].name;
+  const chosen = all.find(({ name }) => name === wanted) ?? (!parameters.to && all[0]);
+  if (!chosen) throw new Error(`Snapshot ${wanted} is no longer retained.`);
+  const from = parameters.from ?? chosen.baseline;
+  const ends = { from, to: chosen.name };
   const difference = from
-    ? await request("/ui/changes", { from, to: chosen.name }, { signal }).then(changes, unreadable)
-    : h("p", { class: "lead" }, "No earlier snapshot is retained.");
+    ? await request("/ui/changes", ends, { signal }).then(
+        (found) => changes(found, ends),
+        unreadable,
+      )
+    : h("p", { class: "lead" }, "No earlier snapshot that differs is retained.");
   const others = all.filter((other) => other !== chosen).map(({ name }) => [name, `since ${name}`]);
+  const choices = from ? others : [["", "Compare with…"], ...others];
   const compare = (name) => refine({ from: name, to: chosen.name });
 
   const element = h(
@@ -39,7 +52,7 @@ export async function snapshotsPage({ parameters, signal }) {
       { class: "snapshots" },
       h(
         "nav",
-        { "aria-label": "Snapshots" },
+        { "aria-label": "Builds" },
         all.map((each) => entry(each, each === chosen)),
       ),
       h(
@@ -47,12 +60,19 @@ export async function snapshotsPage({ parameters, signal }) {
         {},
         section("Gate", h("ul", { class: "gate" }, chosen.gate.map(check))),
         chosen.problems.length > 0 &&
-          section("Files with problems", longList(chosen.problems, problem, { class: "changes" })),
-        section("Changes", from && select("Compare with", others, from, compare), difference),
+          section(
+            "Files with problems",
+            longList(chosen.problems, problem, { name: "problems", class: "changes" }),
+          ),
+        section(
+          "Changes",
+          others.length > 0 && select("Compare with", choices, from, compare),
+          difference,
+        ),
       ),
     ),
   );
-  return { title: "Snapshots", element };
+  return { title: "Snapshots", element, follows };
 }
 
 const unreadable = (error) => h("p", { class: "warning" }, message(error.message));
@@ -63,7 +83,7 @@ const problem = ({ path, reason }) =>
 function entry(snapshot, isChosen) {
   const { name, counts, model } = snapshot;
   const marks = Object.keys(MARKS).filter((mark) => snapshot[mark]);
-  const megabytes = `${(snapshot.database_bytes / 1e6).toFixed(1)} MB`;
+  const megabytes = `${(snapshot.bytes / 1e6).toFixed(1)} MB`;
   return h(
     "a",
     { href: address("/snapshots", { to: name }), "aria-current": isChosen && "true" },
@@ -74,12 +94,7 @@ function entry(snapshot, isChosen) {
       marks.map((mark) => badge(MARKS[mark], mark)),
     ),
     h("small", {}, `${counted(counts.documents, "note")} · ${counted(counts.commands, "command")}`),
-    h(
-      "small",
-      {},
-      `${moment.format(new Date(snapshot.built_at))} · ${megabytes}`,
-      model && " · vectors",
-    ),
+    h("small", {}, facts(moment(snapshot.built_at), megabytes, model && "vectors")),
   );
 }
 
@@ -89,5 +104,5 @@ const check = ({ check: name, passed, summary, hint }) =>
     {},
     badge(passed ? "passed" : "failed"),
     h("strong", {}, name),
-    h("span", {}, message(`${summary} ${hint}`.trim())),
+    h("span", {}, message(summary), " ", advice(hint)),
   );

@@ -12,16 +12,17 @@ from pygments.token import Token
 from pygments.util import ClassNotFound
 
 from fieldvault.core.shell.programs import invocations
-from fieldvault.core.terminal import printable
+from fieldvault.core.terminal import ESCAPE_SEQUENCE, printable
 from fieldvault.serve.web.nodes import Element, Node, element
 
 # Some lexers are quadratic on text that is not their language, so pasted bulk stays plain.
 MAX_COLOURED_BLOCK_CHARS = 10_000
 MAX_COLOURED_LINE_CHARS = 1_000
 MAX_COLOURED_NOTE_CHARS = 100_000
+_SHORT_CHARS, _SHORT_LINES = 400, 6  # a list shows only the start of a longer command
 _LINES_IN_A_RUN = 200  # a browser lays out only the runs that are in sight
 
-_TERMINAL_COLOURS = re.compile(r"\x1b\[[\d;?]*+[A-Za-z]")
+_TERMINAL_COLOURS = re.compile(ESCAPE_SEQUENCE)
 _LEXER_NAMES = {"cmd": "batch", "markup": "html", "yml": "yaml", "jsonc": "json"}
 _SHELLS = {"bash", "powershell", "cmd"}
 _CLASSES = (
@@ -42,9 +43,10 @@ _CLASSES = (
 
 
 class Command(NamedTuple):
-    line: int
+    reference: str  # by which the page asks what it does; "" if it cannot
     text: str
     shell: str
+    line: int | None = None  # in its note
 
 
 def copy_button(command: str) -> Element:
@@ -60,18 +62,20 @@ class Painter:
     def __init__(self) -> None:
         self._allowance = MAX_COLOURED_NOTE_CHARS
 
-    def block(self, text: str, language: str, line: int, commands: Sequence[Command]) -> Element:
+    def block(
+        self, text: str, language: str, line: int = 1, commands: Sequence[Command] = ()
+    ) -> Element:
         """`text` starts on `line` of its file, and `commands` are those that start in it."""
         lines = printable(_TERMINAL_COLOURS.sub("", text)).removesuffix("\n").split("\n")
         rows: list[Node] = []
         done = 0
         for command in commands:
-            first = command.line - line
+            first = (command.line or 0) - line
             if not done <= first < len(lines):
                 continue
             rows += self._runs(lines[done:first], line + done, "", "output")
             done = first + command.text.count("\n") + 1
-            rows.append(self._command("\n".join(lines[first:done]), command))
+            rows.append(self.command(command, "\n".join(lines[first:done])))
         if rows:
             rows += self._runs(lines[done:], line + done, "", "output")
             return element("div", {"class": "code"}, element("pre", None, *rows))
@@ -89,13 +93,22 @@ class Painter:
         runs = ((name, "".join(t[1] for t in run)) for name, run in groupby(tokens, lambda t: t[0]))
         return [element("span", {"class": f"t-{name}"}, run) if name else run for name, run in runs]
 
-    def _command(self, written: str, command: Command) -> Element:
-        opening = printable(command.text).partition("\n")[0]
-        start = max(written.partition("\n")[0].rfind(opening), 0)
+    def command(self, command: Command, written: str | None = None) -> Element:
+        """Return a command with its buttons. `written` is how a note has it, prompt and all."""
+        text = printable(command.text)
+        is_long = not written and (len(text) > _SHORT_CHARS or text.count("\n") >= _SHORT_LINES)
+        written = written or text
+        start = max(written.partition("\n")[0].rfind(text.partition("\n")[0]), 0)
         prompt = [element("span", {"class": "prompt"}, written[:start])] if start else []
         code = element("code", None, *prompt, *self.coloured(written[start:], command.shell))
-        attributes = {"class": "command", "data-line": command.line}
-        return element("span", attributes, code, copy_button(command.text))
+        buttons = [copy_button(command.text)]
+        if command.reference:
+            label = "Show all" if is_long else "Explain"
+            opens = {"data-explain": command.reference, "aria-expanded": "false"}
+            named = {"class": "explain", "data-label": label, "aria-label": f"{label} {text[:80]}"}
+            buttons.insert(0, element("button", named | opens))
+        attributes = {"class": "command", "data-line": command.line, "data-long": is_long}
+        return element("span", attributes, code, *buttons)
 
     def _runs(self, lines: list[str], line: int, language: str, kind: str) -> Iterator[Element]:
         is_bulk = sum(map(len, lines)) > MAX_COLOURED_BLOCK_CHARS
