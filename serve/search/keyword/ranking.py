@@ -207,7 +207,7 @@ class Ranking:
         else:
             rows, values = f"FROM {kind.table} t WHERE {where.sql}", where.values
         sql = f"SELECT {score}, t.id, t.row, t.text_key {rows} ORDER BY {order}"
-        yield from self.snapshot.db.execute(sql, values)
+        return _when_asked(self.snapshot, sql, values)
 
     def _matching(self, where: Where) -> str:
         # CROSS JOIN makes the index drive the loop; probing it for each row would be far slower.
@@ -259,6 +259,12 @@ class Ranking:
 
     def _is_repeat(self, place: int, key: int) -> bool:
         return any(map(self._accepts, self._candidates.rows_before(place, key)))
+
+
+def _when_asked(snapshot: Snapshot, sql: str, values: Sequence[typing.Any]) -> Iterator[Candidate]:
+    """Run a query at its first row. As a method it would make a cycle with its Ranking, and the
+    collector would then close the cursor from whichever thread it ran in."""
+    yield from snapshot.db.execute(sql, values)
 
 
 def _check_required(terms: Sequence[str]) -> None:
