@@ -15,6 +15,7 @@ from bench.harness import OUR_BIN, environment, measure, print_table, scratch
 
 SIZES = (500, 5000)
 _FOLDERS = 12
+_RUNS_A_NOTE = 20
 _OFFLINE = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
 _PAN = """async () => {
     const canvas = document.querySelector("canvas"), times = [];
@@ -42,6 +43,13 @@ def write_notes(folder: Path, count: int) -> None:
         file.write_text(f"# Note {number}\n\nSubject s{number}x. See {links}.\n")
 
 
+def write_history(file: Path, count: int) -> None:
+    """Runs at even steps over three years."""
+    step = 3 * 365 * 86_400 // count
+    lines = (f": {1_700_000_000 + run * step}:0;make t{run % 3000}\n" for run in range(count))
+    file.write_text("".join(lines))
+
+
 def milliseconds(page: Page, action: Callable[[], object], until: str) -> float:
     started = time.perf_counter()
     action()
@@ -54,6 +62,8 @@ def timings(page: Page, address: str) -> dict[str, float]:
     found = {"Load the page": milliseconds(page, lambda: page.goto(address), ".totals")}
     found["Show a search"] = milliseconds(page, lambda: page.fill("#query", "s77x"), ".hit mark")
     key("Escape")
+    found["Show the timeline"] = milliseconds(page, lambda: key("r"), ".run")
+    found["Explain a command"] = milliseconds(page, lambda: key("e"), ".explanation")
     found["Settle the graph"] = milliseconds(page, lambda: key("g"), "canvas[aria-busy=false]")
     found["A frame while panning"] = statistics.median(page.evaluate(_PAN))
     page.fill(".finder input", "note 77")
@@ -70,6 +80,9 @@ def main() -> None:
             write_notes(folder / f"notes-{size}", size)
             env = environment(folder / f"home-{size}")
             measure([OUR_BIN / "vault", "index", folder / f"notes-{size}"], env)
+            history = folder / f"history-{size}"
+            write_history(history, size * _RUNS_A_NOTE)
+            measure([OUR_BIN / "vault", "history", "index", history], env)
             command = [str(OUR_BIN / "vault"), "web", "--port", "0"]
             with subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True) as server:
                 try:

@@ -1,11 +1,13 @@
 """In a browser: notes from Obsidian, explanations, the timeline and conversations."""
 
 import re
+import shutil
 
 import pytest
 
 from tests.serve.web.browsing import clipboard, expect, settled, visit
-from tests.serve.web.site import HOSTILE_IMAGE, LONG_COMMAND
+from tests.serve.web.site import HOSTILE_IMAGE, LONG_COMMAND, fill, serving
+from tests.support import REPOSITORY
 
 
 def test_a_note_reads_as_it_does_in_obsidian(page, lived_in):
@@ -150,3 +152,24 @@ def test_a_conversation_that_holds_script_stays_text(page, lived_in):
     expect(page.locator(".turn")).to_contain_text([HOSTILE_IMAGE, HOSTILE_IMAGE])
     expect(page.locator("main img")).to_have_count(0)
     assert page.evaluate("window.ran") is None
+
+
+def test_a_command_in_each_format_is_opened_at_its_place(page, workspace):
+    shutil.copytree(REPOSITORY / "tests/fixtures/formats", workspace.notes, dirs_exist_ok=True)
+    source = f"path = '{workspace.notes}'\ninclude = ['html', 'log', 'py']"
+    workspace.configure(f"[[sources]]\n{source}\n")
+    fill(workspace, {"tool.py": "# not a heading\ndef *main*():\n"})
+    firsts = workspace.vault.snapshot().db.execute(
+        "SELECT path, min(line), text FROM commands c JOIN documents d ON d.row = c.document"
+        " WHERE path NOT LIKE '%.md' AND path NOT LIKE '%.py' GROUP BY path"
+    )
+    firsts = {path.rpartition(".")[2]: (path, line, text) for path, line, text in firsts}
+    assert firsts.keys() >= {"org", "cheat", "ipynb", "cast", "ctd", "html", "log"}
+    with serving(workspace.settings) as address:
+        for path, line, text in firsts.values():
+            visit(page, f"{address}/note/{path}?line={line}")
+            expect(page.locator(".target")).to_be_in_viewport()
+            page.keyboard.press("c")
+            expect(page.locator(".copied")).to_have_attribute("data-copy", text)
+        visit(page, f"{address}/note/tool.py")
+        expect(page.locator(".prose pre .t-comment")).to_have_text("# not a heading")
