@@ -16,7 +16,7 @@ READ_CONTEXT = next(op for op in OPERATIONS if op.tool.name == "read_context")
         ("how long do we retain archived data?", "passage", "ops/backups.md"),
         ("recipe for bread", "passage", "opsec/kitchen.md"),
         ("is my drive filling up", "command", "ops/disks.md"),
-        ("bounce k8s pods", "history", "zsh_history"),
+        ("bounce the k8s service", "history", "zsh_history"),
     ],
 )
 def test_a_question_finds_text_that_has_none_of_its_words(embedded, question, kind, path):
