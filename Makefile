@@ -20,7 +20,7 @@ BENCHMARKS ?= recall retrieval builds queries embedding history conversations pa
 
 all: .venv/installed
 	$(SOURCE) $(INDEX) $(SHRINK) > /dev/null
-	@echo; echo "Try: $(VAULT) search nmap"
+	@echo; echo "Try: $(VAULT) find how do I restore the database"
 
 install: $(UV)
 	$(UV) tool install --quiet --python $(SUPPORTED) --reinstall-package fieldvault .
@@ -50,7 +50,7 @@ bench: .venv/installed
 	@set -e; for name in $(BENCHMARKS); do echo "## $$name"; echo; $(BIN)/python -m bench.$$name; done
 
 reference: .venv/installed
-	$(BIN)/python -m fieldvault.cli.reference > docs/reference.md
+	$(BIN)/python -m fieldvault.cli.reference docs
 
 # The lock holds names, versions and hashes for every platform, and no addresses.
 lock: $(UV)

@@ -4,6 +4,7 @@ import sys
 import tomllib
 from importlib.metadata import packages_distributions
 
+from fieldvault.schemas.environment import VARIABLES
 from tests.support import REPOSITORY
 
 FOLDERS = ("schemas", "guard", "serve", "pipeline", "author", "src")
@@ -14,8 +15,12 @@ def canonical(name):
     return re.sub(r"[-_.]+", "-", name).lower()
 
 
+def source_files():
+    return {file.resolve() for folder in FOLDERS for file in (REPOSITORY / folder).rglob("*.py")}
+
+
 def imported_modules():
-    files = {file.resolve() for folder in FOLDERS for file in (REPOSITORY / folder).rglob("*.py")}
+    files = source_files()
     for node in (node for file in files for node in ast.walk(ast.parse(file.read_bytes()))):
         if isinstance(node, ast.Import):
             yield from (alias.name.partition(".")[0] for alias in node.names)
@@ -29,3 +34,12 @@ def test_the_declared_dependencies_are_the_imported_ones():
     providers = packages_distributions()
     foreign = set(imported_modules()) - sys.stdlib_module_names - {"fieldvault"}
     assert {canonical(providers[module][0]) for module in foreign} == declared - LOADED_BY_PATH
+
+
+def test_every_variable_that_is_read_by_name_is_declared():
+    reading = r"""(?:environ\.get\(|environ\[|getenv\(|envvar=|variable\()"(\w+)"(?!\] =)"""
+    names = {
+        name for file in source_files() for name in re.findall(reading, file.read_text("utf-8"))
+    }
+    assert "VAULT_CONFIG" in names
+    assert names - VARIABLES.keys() == set()

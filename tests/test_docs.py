@@ -1,20 +1,23 @@
 import os
 import re
+import shlex
 import shutil
-import subprocess
 
 import click
 import pytest
 
 from fieldvault.cli import reference
+from tests.cli.terminal import at_terminal
 from tests.support import REPOSITORY
+from tests.transcripts import install
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
 
 
 def test_the_reference_is_up_to_date():
-    written = (REPOSITORY / "docs" / "reference.md").read_text(encoding="utf-8")
-    assert written == reference.render(), "Run `make reference`."
+    for name, text in reference.pages().items():
+        written = (REPOSITORY / "docs" / name).read_text(encoding="utf-8")
+        assert written == text, "Run `make reference`."
 
 
 def test_every_command_and_option_has_help():
@@ -45,14 +48,20 @@ def test_the_readme_names_every_page():
     assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
 
 
-@pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")
-def test_the_readmes_commands_run(tmp_path):
-    """Installing and `make` have checks of their own: test_packaging.py and .ci/run."""
-    shutil.copytree(REPOSITORY / "examples", tmp_path / "examples")
-    blocks = re.findall(r"(?s)```sh\n(.*?)```", PAGES[0].read_text(encoding="utf-8"))
-    lines = [line for block in blocks for line in block.splitlines() if line.startswith("vault ")]
-    assert len(lines) >= 5
-    for line in lines:
-        done = subprocess.run(line, shell=True, cwd=tmp_path, capture_output=True, text=True)
-        assert done.returncode == 0, f"{line}\n{done.stderr}"
-        assert "No results found" not in done.stdout, line
+@pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
+@pytest.mark.parametrize("page", ["README.md", "docs/guide.md"])
+def test_the_commands_that_teach_run_and_print_what_is_shown(page, home, monkeypatch):
+    """Installing has a test of its own. Of each output, the first line is compared."""
+    shutil.copytree(REPOSITORY / "examples", home / "notes")
+    (home / ".zsh_history").write_text(": 1758456000:0;rsync -avz --delete photos/ nas:photos\n")
+    install(home, "claude")
+    monkeypatch.chdir(home)
+    monkeypatch.setenv("SHELL", "/bin/zsh")
+    monkeypatch.setenv("VAULTMCP_KEY", "a made-up phrase")
+    blocks = re.findall(r"(?s)```console\n(.*?)```", (REPOSITORY / page).read_text("utf-8"))
+    steps = re.findall(r"(?m)^\$ vault (.*)\n(?!\$)(.*)|^\$ vault (.*)", "".join(blocks))
+    assert len(steps) >= 2
+    for line, shown, bare_line in steps:
+        words = shlex.split(line or bare_line, comments=True)
+        printed = at_terminal(*words, *["--yes"] * (words == ["setup"]), columns=96, status=0)
+        assert " ".join(shown.split()) in " ".join(printed.split()), line

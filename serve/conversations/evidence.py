@@ -14,10 +14,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from fieldvault.schemas.kinds import CONVERSATION
 from fieldvault.schemas.kinds.conversation import ROLES
-from fieldvault.serve.conversations.periods import mention_in
 from fieldvault.serve.conversations.spans import Span, Spans
 from fieldvault.serve.conversations.words import Word, Words, rarity
 from fieldvault.serve.search.hybrid.coverage import PHRASE_BONUS
+from fieldvault.serve.search.periods import mention_in
 from fieldvault.serve.search.scope import EVERYTHING, Where
 from fieldvault.serve.snapshot import Snapshot
 

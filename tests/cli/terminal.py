@@ -6,7 +6,7 @@ import sys
 import pytest
 
 
-def at_terminal(*arguments, rows=24, columns=80, **env):
+def at_terminal(*arguments, rows=24, columns=80, status=None, **env):
     pexpect = pytest.importorskip("pexpect", reason="needs a pseudo-terminal")
     inherited = {k: v for k, v in os.environ.items() if k not in ("LINES", "COLUMNS")}
     child = pexpect.spawn(
@@ -18,4 +18,6 @@ def at_terminal(*arguments, rows=24, columns=80, **env):
         timeout=120,
     )
     with child:
-        return child.read().replace("\r\n", "\n")
+        printed = child.read().replace("\r\n", "\n")
+    assert status in (None, child.exitstatus), printed
+    return printed

@@ -11,6 +11,7 @@ from fieldvault.core.errors import BadInput, NoSnapshot, VaultError
 from fieldvault.schemas.kinds import HISTORY
 from fieldvault.schemas.tools.find import FIND
 from fieldvault.serve.history.fresh import notice_of, view_of, with_fresh_history
+from fieldvault.serve.history.questions import runs_asked
 from fieldvault.serve.search.hybrid.answer import Answer
 from fieldvault.serve.search.hybrid.federation import LOCAL, members
 from fieldvault.serve.search.hybrid.records import record
@@ -48,10 +49,14 @@ def find(
     question = ["find", query, mode, scope.key, [*searched], rerank, hypothetical, hyde]
     resumed = Cursor.decode(place, [*question, packed_draft]) if cursor else None
     snapshots, notices = _snapshots(searched, resumed, HISTORY in scope.kinds)
+    words = query
+    if asked := runs_asked(query, snapshots.values(), filters):
+        words, scope = asked.words, asked.scope
+        notices.append(asked.notice)
     answer = Answer(
         vault.settings,
         snapshots,
-        query,
+        words,
         scope,
         mode=mode,
         rerank=rerank,
@@ -85,7 +90,7 @@ def find(
         next_cursor,
         next(iter(revisions.values())),
         query=query,
-        match_mode="any_terms" if query.strip() else "filtered",
+        match_mode="any_terms" if words.strip() else "filtered",
         unmatched_terms=unmatched,
         unmatched_query_terms=unmatched,
         notice=" ".join(filter(None, notices)) or None,

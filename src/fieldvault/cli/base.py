@@ -154,6 +154,10 @@ class Group(Command, click.Group):
         ctx.ensure_object(Session).groups.append(args[0])
         return resolved
 
+    def lists(self, name: str) -> bool:
+        """Whether the help shows that command."""
+        return not self.sections or name in " ".join(self.sections.values()).split()
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, " ".join(self.sections.values()).split() or self.list_commands(ctx)))
         for title, names in (self.sections or {"Commands": ""}).items():

@@ -1,13 +1,16 @@
-"""Prints docs/reference.md from the declarations of commands, tools and settings."""
+"""Writes the pages of reference from the declarations of commands, tools and settings."""
 
 import inspect
 import json
 import sys
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from pathlib import Path
 
 import click
 
 from fieldvault.cli import main
+from fieldvault.cli.base import Group
 from fieldvault.pipeline import operations as admin
 from fieldvault.schemas import settings
 from fieldvault.schemas.environment import VARIABLES
@@ -19,12 +22,23 @@ _INTRODUCTION = """\
 # Reference
 
 `make reference` writes this page from the code. It lists the [commands](#commands), the
-[MCP tools](#mcp-tools) and the [settings](#settings).
+[MCP tools](#mcp-tools) and the [settings](#settings). The commands that `vault --help` leaves out
+are on [a page of their own](older-commands.md).
 
 ## Commands
 
 `fieldvault` is `vault`. `claude-code-vault X` is `vault notes X`, and `vaultmcp X` is
 `vault secret X`. Every command takes `-h`.
+"""
+_OLDER = """\
+# Older commands
+
+These commands keep working, though `vault --help` does not list them. Most come from
+[Command Vault](switching-command-vault.md) and [claude-code-vault](switching-claude-code-vault.md).
+For new habits, `find`, `list` and `status` in the [reference](reference.md) cover the searches and
+listings. `make reference` writes this page from the code.
+
+## Commands
 """
 _SETTINGS = """\
 ## Settings
@@ -93,10 +107,28 @@ def _tool(operation: Operation) -> Iterator[str]:
     )
 
 
-def render() -> str:
+def _is_listed(context: click.Context) -> bool:
+    """Whether each help on the way to a command lists the next step."""
+    steps = _lineage(context)
+    return all(
+        not isinstance(group.command, Group) or group.command.lists(str(step.info_name))
+        for group, step in pairwise(steps)
+    )
+
+
+def pages() -> dict[str, str]:
+    """Return the text of each page, by its file's name."""
+    older = (block for one in commands() if not _is_listed(one) for block in _command(one))
+    return {
+        "reference.md": _reference(),
+        "older-commands.md": "\n".join(filter(None, [_OLDER, *older])),
+    }
+
+
+def _reference() -> str:
     operations = [*toolsets.reading(["all"]), *toolsets.writing(), *admin.OPERATIONS]
     blocks = [_INTRODUCTION]
-    blocks += (block for context in commands() for block in _command(context))
+    blocks += (block for context in filter(_is_listed, commands()) for block in _command(context))
     blocks.append("## MCP tools\n")
     blocks += (block for operation in operations for block in _tool(operation))
     blocks += [_SETTINGS, _fields("Setting", settings.FIELDS)]
@@ -106,4 +138,5 @@ def render() -> str:
 
 
 if __name__ == "__main__":
-    sys.stdout.buffer.write(render().encode())
+    for name, text in pages().items():
+        Path(sys.argv[1], name).write_bytes(text.encode())

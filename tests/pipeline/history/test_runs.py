@@ -1,6 +1,7 @@
 """Runs with their circumstances: what is kept of them, and what can be asked."""
 
 import time
+from datetime import datetime
 
 import pytest
 
@@ -9,7 +10,7 @@ from fieldvault.schemas.tools.writeups import READ_CONTEXT
 from fieldvault.serve.history.runs import counts_by_day, counts_by_folder, runs
 from fieldvault.serve.search.scope import Scope
 from fieldvault.serve.tools.toolsets import call
-from tests.pipeline.history.helpers import Atuin, decoded, find, found, lines, zsh
+from tests.pipeline.history.helpers import EPOCH, Atuin, decoded, find, found, lines, zsh
 
 DAY = 86_400
 
@@ -188,3 +189,22 @@ def test_a_secret_in_a_folder_s_name_is_masked_by_old_rules_and_new(workspace, a
     assert find(workspace, "docs")["results"][0]["cwd"] == "/srv/{REDACTED}"
     workspace.run("history", "rewrite", "--confirm")
     assert "qzxvrk" not in decoded(workspace.store)
+
+
+@pytest.mark.parametrize(
+    ("question", "commands"),
+    [
+        ("what did I run on {:%d %B}?", ["cargo check", "git stash", "htop", "make test"]),
+        ("What did I do on {:%Y-%m-%d}", ["cargo check", "git stash", "htop", "make test"]),
+        ("which git commands did I type on {:%B %d, %Y}", ["git stash"]),
+    ],
+)
+def test_a_question_about_a_day_lists_what_was_run_on_it(busy, question, commands):
+    day = datetime.fromtimestamp(EPOCH)
+    page = find(busy, question.format(day))
+    assert [hit["snippet"] for hit in page["results"]] == commands
+    assert page["notice"] == f"These are from {day:%Y-%m-%d}."
+
+
+def test_a_day_on_which_nothing_was_run_is_searched_as_words(busy):
+    assert "make dist" in found(busy, "how did I run the deploy on 3 March")

@@ -6,7 +6,7 @@ import pytest
 
 from fieldvault.schemas.tools.find import FIND
 from fieldvault.serve.conversations import ranking, words
-from fieldvault.serve.conversations.periods import mention_in
+from fieldvault.serve.search.periods import mention_in
 from fieldvault.serve.tools.toolsets import call
 
 SMALL_TALK = [f"Remark number {number} on the weather" for number in range(6)]

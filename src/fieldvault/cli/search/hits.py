@@ -33,6 +33,8 @@ def numbered(screen: Screen, hits: list[Record], window: Window, size: terminal_
             lines = [TOO_LARGE]
         elif "command" in (KINDS[hit["kind"]].reads_as, hit.get("role")):
             lines = [*_command(screen, hit, width, text_rows), _origin(screen, hit, width)]
+        elif hit.get("role") == "output":
+            lines = [*_output(screen, hit, window, width, text_rows), _origin(screen, hit, width)]
         else:
             lines = [*_prose(screen, hit, window, width, text_rows), _origin(screen, hit, width)]
         screen.lines += [""] if has_gaps and number > 1 else []
@@ -59,11 +61,20 @@ def _prose(screen: Screen, hit: Record, window: Window, width: int, rows: int) -
     return [*map(screen.marked, _wrapped(shown, width, rows))]
 
 
+def _output(screen: Screen, hit: Record, window: Window, width: int, rows: int) -> list[str]:
+    """Return what a command printed and, if there is room, what was run next: often the cure."""
+    if rows == 1 or not hit["next_command"]:
+        return _prose(screen, hit, window, width, rows)
+    then = clipped(f"# run next: {_one_line(hit['next_command'], ' ↵ ')}", width)
+    return [*_prose(screen, hit, window, width, rows - 1), styled(then, dim=True)]
+
+
 def _origin(screen: Screen, hit: Record, width: int) -> str:
     """Return the title, the date and `path:line`. The place is cut last, for it is clicked."""
     status = f"exit {hit['exit_status']}" if hit.get("exit_status") else None
     vault = None if hit["vault"] == LOCAL else f"in {hit['vault']}"
-    stated = (hit.get("date") or "")[:10], status, hit.get("runner"), vault
+    runner = None if hit.get("runner") == "user" else hit.get("runner")
+    stated = (hit.get("date") or "")[:10], status, runner, vault
     facts = [printable(fact) for fact in stated if fact]
     room = width - sum(_width(fact) + len(" · ") for fact in facts)
     title = _one_line(hit["title"] or hit.get("cwd") or "")

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
 from fieldvault.cli.base import Session
-from fieldvault.cli.console import from_here, is_colour, print_json, styled
+from fieldvault.cli.console import from_here, from_home, is_colour, print_json, styled
 from fieldvault.core.terminal import printable
 from fieldvault.schemas.store import Source
 from fieldvault.serve.snapshot import files_at
@@ -50,6 +51,8 @@ class Screen:
 
     def file(self, path: str) -> str:
         """Return a note's path in the form that an editor or a terminal can open from here."""
+        if Path(path).is_absolute():  # a transcript's
+            return from_home(Path(path))
         files = files_at(self._sources, path)
         return str(from_here(files[0])) if len(files) == 1 else path
 
