@@ -3,6 +3,8 @@
 import json
 import re
 from collections.abc import Mapping
+from functools import partial
+from itertools import dropwhile
 from typing import Any
 
 from fieldvault.serve.notes.links import link_index
@@ -27,6 +29,7 @@ def note_page(vault: Vault, given: Mapping[str, str]) -> dict[str, Any]:
     reader = Reader(snapshot, name)
     links = reader.links(note)
     body, outline = reader.rendered(note)
+    body = list(dropwhile(partial(_only_states_properties, note), body))
     if body and is_tag(body[0], "h2") and text_in(body[:1]).strip() == note.title:
         body, outline = body[1:], outline[1:]
     if query := given.get("q", "").strip():
@@ -47,6 +50,12 @@ def note_page(vault: Vault, given: Mapping[str, str]) -> dict[str, Any]:
         "outline": outline,
         **_neighbours(snapshot, note, name),
     }
+
+
+def _only_states_properties(note: Note, block: Node) -> bool:
+    """Whether it is Logseq's or Org's `key:: value` lines, which the header shows already."""
+    lines = text_in([block]).split("\n") if is_tag(block, "p") else [""]
+    return all("::" in line and note.written(line.partition("::")[0]) for line in lines)
 
 
 def _property(value: Any, links: Links) -> list[Node]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from datetime import datetime
+from textwrap import dedent
 from typing import Any
 from urllib.parse import urlencode
 
@@ -49,7 +50,7 @@ def search_page(vault: Vault, given: Mapping[str, str]) -> Record:
         snapshot = with_fresh_history(member(vault, name)) if is_typed else snapshots[name]
         hits.append(
             {key: hit.get(key) for key in (*_SHOWN, *_CIRCUMSTANCES)}
-            | {"body": marked([_body(snapshot, hit, painter)], spans)}
+            | {"body": marked(_body(snapshot, hit, painter, spans), spans)}
             | {"purpose": marked(_with_code((hit["purpose"] or "").removesuffix(":")), spans)}
             | _place(snapshot, hit, query)
         )
@@ -62,14 +63,17 @@ def search_page(vault: Vault, given: Mapping[str, str]) -> Record:
     }
 
 
-def _body(snapshot: Snapshot, hit: Record, painter: Painter) -> Node:
+def _body(snapshot: Snapshot, hit: Record, painter: Painter, spans: Spans) -> list[Node]:
     reads_as, text = hit.get("role") or KINDS[hit["kind"]].reads_as, printable(hit["snippet"])
     if reads_as == "command":  # read again, since a clipped one would be copied as another command
         command = command_named(snapshot, hit["reference"])
-        return element("div", {"class": "code"}, painter.command(command))
+        return [element("div", {"class": "code"}, painter.command(command))]
     if reads_as in ("script", "output"):
-        return element("div", {"class": "code"}, element("pre", {"class": "excerpt"}, text))
-    return element("p", {"class": "snippet"}, *_with_code(text))
+        lines = [line for line in text.split("\n") if line.strip()]
+        first = max(next((at for at, line in enumerate(lines) if spans(line)), 0) - 1, 0)
+        excerpt = element("pre", {"class": "excerpt"}, dedent("\n".join(lines[first:])))
+        return [element("div", {"class": "code"}, excerpt)]
+    return [] if text == hit["section"] else [element("p", {"class": "snippet"}, *_with_code(text))]
 
 
 def _with_code(text: str) -> list[Node]:

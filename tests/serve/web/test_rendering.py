@@ -160,6 +160,11 @@ def test_a_formula_carries_no_link_and_no_style():
     assert attribute(nodes, "href") == attribute(nodes, "style") == []
 
 
+def test_properties_that_the_header_shows_are_not_repeated(shown):
+    body = shown("title:: Kiln\nhost:: db1\n\nText.\n\nowner:: ana\n")
+    assert having(body, "p") == ["Text.", "owner:: ana"]
+
+
 def test_a_block_is_embedded_by_itself(shown):
     body = shown("![[#^b]]\n\n![[#^t]]\n\n- a\n- b ^b\n\nAbove.\n\n|n|\n|-|\n|1|\n\n^t\n")
     assert having(body, "embed") == ["noteb", "noten1"]

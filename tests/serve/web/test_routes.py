@@ -1,3 +1,4 @@
+import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -10,7 +11,7 @@ from fieldvault.serve.web.reading import note_page
 from fieldvault.serve.web.searching import search_page
 from fieldvault.serve.web.server import listen
 from tests.serve.web.site import NOTES, PICTURE, fill, serving, started
-from tests.support import Workspace
+from tests.support import REPOSITORY, Workspace
 
 
 def test_notes_are_listed_by_title_and_by_tag(client):
@@ -112,6 +113,20 @@ def test_hits_from_history_and_from_another_vault_can_be_used(workspace, tmp_pat
     assert hits["passage"]["href"] == "/note/far?q=rsync&line=1&vault=team"
     links = note_page(workspace.vault, {"note": "far", "vault": "team"})["links"]
     assert [link["href"] for link in links] == ["/note/near?vault=team"]
+
+
+def test_every_view_reads_a_store_of_the_first_release(workspace):
+    shutil.copytree(REPOSITORY / "tests/fixtures/format-1-full", workspace.store)
+    with (
+        serving(workspace.settings) as address,
+        httpx2.Client(base_url=f"{address}/ui/", timeout=60, trust_env=False) as client,
+    ):
+        note = client.get("library").json()["notes"][0]["id"]
+        hits = client.get("search?kind=history").json()["hits"]
+        hits += client.get("search?kind=command").json()["hits"]
+        views = ["state", "lint", "snapshots", "timeline", "conversations", f"note?note={note}"]
+        views += [hits[0]["href"][1:], *(f"command?reference={hit['reference']}" for hit in hits)]
+        assert [view for view in views if client.get(view).status_code != 200] == []
 
 
 @contextmanager

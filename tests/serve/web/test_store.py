@@ -53,6 +53,7 @@ def test_an_open_page_tells_of_a_rejection_and_of_a_rollback(page, workspace, ho
         expect(banner).to_contain_text("A rollback holds snapshot 1-")
         expect(builds(page).last).to_contain_text("held")
         page.get_by_role("button", name="Hide").click()
+        visit(page, address)
         expect(banner).to_be_hidden()
         expect(page.locator("#health")).to_have_text("held")
 

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from tests.pipeline.history.helpers import Shell, zsh
 from tests.serve.web.browsing import clipboard, expect, settled, visit
 from tests.serve.web.site import HOSTILE_IMAGE, LONG_COMMAND, fill, serving
 from tests.support import REPOSITORY
@@ -107,6 +108,15 @@ def test_the_timeline_goes_by_day_and_folder_and_marks_failures(page, lived_in):
     page.reload()
     page.locator(".run").get_by_role("link", name="claude").click()
     expect(page.locator(".target")).to_contain_text("make ferry")
+
+
+def test_an_open_timeline_shows_what_is_typed_with_no_new_build(page, workspace):
+    shell = Shell(workspace)
+    shell.index(zsh((0, "make kiln")))
+    with serving(workspace.settings) as address:
+        visit(page, f"{address}/timeline")
+        shell.append(zsh((60, "make glaze")))
+        expect(page.locator(".run code")).to_have_text(["make glaze", "make kiln"])
 
 
 def test_a_hit_from_history_opens_among_its_neighbours(page, lived_in):

@@ -9,7 +9,9 @@ const LATER_BATCHES = 500;
 export const counted = (count, noun) =>
   `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
-export const badge = (text, kind = text) => h("span", { class: "badge", "data-kind": kind }, text);
+/** A note's status or type may be written as a wiki-link. */
+export const badge = (text, kind = text) =>
+  h("span", { class: "badge", "data-kind": kind }, text.replace(/^\[\[|\]\]$/g, ""));
 
 /** Most notes are current, so only another status is worth a badge in a list. */
 export const statusBadge = (status) => Boolean(status) && status !== "current" && badge(status);
@@ -41,7 +43,7 @@ export const copyButton = (text) =>
 
 /** Advice from the server, with a button beside each command in it. */
 export const advice = (text) =>
-  message(text).map((piece) =>
+  message(text.replace(/`\.$/gm, "`")).map((piece) =>
     piece.textContent?.startsWith("vault ") ? [piece, copyButton(piece.textContent)] : piece,
   );
 
@@ -88,6 +90,10 @@ export const facts = (...known) =>
   known.filter(Boolean).flatMap((fact, index) => (index ? [" · ", fact] : [fact]));
 
 export const exitBadge = (status) => Boolean(status) && badge(`exit ${status}`, "failed");
+
+/** A number by which a text is known again, for the browser to store in its place. */
+export const digest = (text) =>
+  [...text].reduce((sum, character) => (Math.imul(sum, 31) + character.codePointAt(0)) | 0, 0);
 
 /** Each distinct value with its count, the commonest first. */
 export function tally(values) {

@@ -4,6 +4,7 @@
 // moved them, and the browser stores none of that text.
 
 import { byId } from "./dom.js";
+import { digest } from "./parts.js";
 
 const LANDMARKS = ":is([data-line], li):not(.margin *, .explanation *)";
 const CONTROLS = "a[href], button, summary, input, select, [tabindex]";
@@ -15,20 +16,14 @@ const all = (selector, root = main) => [...root.querySelectorAll(selector)];
 const offsetOf = (element) =>
   element.getBoundingClientRect().top - main.getBoundingClientRect().top;
 
-function digest(element) {
-  let sum = 0;
-  for (const character of element.textContent.slice(0, DIGESTED_CHARACTERS)) {
-    sum = (Math.imul(sum, 31) + character.codePointAt(0)) | 0;
-  }
-  return sum;
-}
+const digestOf = (element) => digest(element.textContent.slice(0, DIGESTED_CHARACTERS));
 
-const nameOf = (element, among) => ({ digest: digest(element), index: among.indexOf(element) });
+const nameOf = (element, among) => ({ digest: digestOf(element), index: among.indexOf(element) });
 
 /** The nearest with the same text; failing that, whatever now stands where it stood. */
 function named(name, among) {
   const distance = (index) => Math.abs(index - name.index);
-  const alike = [...among.keys()].filter((index) => digest(among[index]) === name.digest);
+  const alike = [...among.keys()].filter((index) => digestOf(among[index]) === name.digest);
   return among[alike.sort((a, b) => distance(a) - distance(b))[0] ?? name.index];
 }
 
@@ -45,14 +40,14 @@ export function currentPlace(isGrowing) {
     scrollTop: main.scrollTop,
     top: top && { ...nameOf(top.element, landmarks), offset: top.offset },
     focus: holder && { ...nameOf(holder, landmarks), at: all(CONTROLS, holder).indexOf(active) },
-    folds: folds.map((fold) => [digest(fold), fold.open]),
+    folds: folds.map((fold) => [digestOf(fold), fold.open]),
   };
 }
 
 /** Scrolls to a place, and returns the element that had the focus there. */
 export function returnTo({ scrollTop, top, focus, folds }) {
   const wasOpen = new Map(folds);
-  for (const fold of all("details")) fold.open = wasOpen.get(digest(fold)) ?? fold.open;
+  for (const fold of all("details")) fold.open = wasOpen.get(digestOf(fold)) ?? fold.open;
   const landmarks = all(LANDMARKS);
   const first = top && named(top, landmarks);
   if (first) hold(first, () => top.offset);

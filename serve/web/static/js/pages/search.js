@@ -109,7 +109,8 @@ function noteHit(note) {
 }
 
 function textHit(hit) {
-  const section = hit.section !== hit.title && hit.section && h("span", {}, ` › ${hit.section}`);
+  const section =
+    hit.section !== hit.title && hit.section && h("span", {}, " › ", message(hit.section));
   const title = h(
     "a",
     { class: "hit-title", href: hit.href },
