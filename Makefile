@@ -45,6 +45,7 @@ lint: .venv/installed
 
 soak: .venv/installed
 	SOAK_KILLS=200 $(BIN)/python -m pytest -q -s tests/pipeline/test_crashes.py
+	SOAK_LIVES=40 $(BIN)/python -m pytest -q tests/pipeline/test_promises.py
 
 bench: .venv/installed
 	@set -e; for name in $(BENCHMARKS); do echo "## $$name"; echo; $(BIN)/python -m bench.$$name; done

@@ -124,6 +124,10 @@ class Store(NamedTuple):
         return value
 
 
+def _is_object(value: Any) -> bool:
+    return isinstance(value, dict)
+
+
 def _are_names(value: Any) -> bool:
     return isinstance(value, list) and all(isinstance(name, str) for name in value)
 
@@ -142,7 +146,9 @@ _SHAPES: dict[str, Callable[[Any], bool]] = {
     "taken-over.json": _are_names,
     "sources.json": _are_sources,
     "federation.json": lambda value: isinstance(value, dict) and _are_names([*value.values()]),
-    "kept.json": lambda value: isinstance(value, dict),
+    "builds.json": lambda value: isinstance(value, int),
+    **dict.fromkeys(["kept.json", "exposed.json", "conversations.json"], _is_object),
+    **dict.fromkeys(["history-files.json", "history-bookmarks.json"], _is_object),
 }
 
 

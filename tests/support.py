@@ -2,8 +2,11 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
+import traceback
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -20,6 +23,31 @@ def shared(relative):
     if not path.exists():
         pytest.skip(f"../shared/{relative} is absent")
     return path
+
+
+def was_killed(write, step):
+    """Run `write` in a child that is killed at its `step`th sync or deletion, if it has so many."""
+    if not (child := os.fork()):
+        steps = count()
+
+        def deadly(function):
+            return lambda *arguments, **options: (
+                os.kill(os.getpid(), signal.SIGKILL)
+                if next(steps) == step
+                else function(*arguments, **options)
+            )
+
+        os.fsync, os.unlink = deadly(os.fsync), deadly(os.unlink)
+        try:
+            write()
+            os._exit(0)
+        except Exception:
+            traceback.print_exc()
+        finally:
+            os._exit(1)
+    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    assert status in (0, -signal.SIGKILL)
+    return bool(status)
 
 
 class Workspace:

@@ -17,7 +17,8 @@ from typing import Any, get_args, get_type_hints
 from fieldvault.core.markdown.plain import ENTITY, TAGS
 from fieldvault.core.terminal import ESCAPE_SEQUENCE
 from fieldvault.guard.detect import Detector, Finding
-from fieldvault.guard.detect.findings import masked, merged
+from fieldvault.guard.detect.findings import Span, masked, merged
+from fieldvault.guard.detect.values import is_distinct
 from fieldvault.schemas.records import JSON_FIELDS, Document
 
 MAX_ROUNDS = 4  # of masking and parsing again; after those, only the records are masked
@@ -30,6 +31,8 @@ _MARKUP = re.compile(
     | \[(?=[^\[\]\n]{{1,200}}+\]\() | \]\([^()\s]{{0,500}}+\)""",
     re.VERBOSE,
 )
+_CODE_WORD = re.compile(r"`[^\s`]++`.*+")  # with the rest of its line, which is then read once
+_LINE_WITH_OPTION = re.compile(r"[^\n&-]*+[&-].*+")  # its dash may be written as an entity
 _LINE_BREAKING_TAG = re.compile(r"</?(?:br|p|pre|div|details|summary|center|h\d)\b")
 
 
@@ -55,7 +58,8 @@ class Redactor:
             steps = self._detector.passes(text)
             plain, after = next(steps, ([], text))
             # Masked together with those, or `-pab&#33;cd` would lose only its first half.
-            findings = merged([*plain, *self._under_markup(text)])
+            hidden = self._under_markup(text, [*_near_markup(text)])
+            findings = merged([*plain, *hidden, *self._across_code_spans(text)])
             if findings == plain or not remaining:
                 text = after
                 yield from [(plain, text)] if plain else ()
@@ -66,9 +70,19 @@ class Redactor:
             text = masked(text, findings)
             yield findings, text
 
-    def _under_markup(self, text: str) -> Iterator[Finding]:
-        """Yield the secrets that show once the markup is gone."""
-        stretches = list(_near_markup(text))
+    def _across_code_spans(self, text: str) -> Iterator[Finding]:
+        """Yield the secrets of a command whose words are set as code one by one.
+
+        Prose about a command reads much the same, so the value has to look like a password.
+        """
+        starts = {text.rfind("\n", 0, word.start()) + 1 for word in _CODE_WORD.finditer(text)}
+        lines = (_LINE_WITH_OPTION.match(text, start) for start in sorted(starts))
+        if stretches := [line.span() for line in lines if line]:
+            found = self._under_markup(text.replace("`", " "), stretches)
+            yield from (one for one in found if is_distinct(text[one.start : one.end]))
+
+    def _under_markup(self, text: str, stretches: list[Span]) -> Iterator[Finding]:
+        """Yield the secrets that show in those stretches once the markup is gone."""
         views = [_MARKUP.sub(_shown, text[start:end]) for start, end in stretches]
         for span, view, clean in zip(
             stretches, views, self._detector.redact_each(views), strict=True
@@ -120,7 +134,7 @@ def _shown(markup: re.Match[str]) -> str:
     )
 
 
-def _near_markup(text: str) -> Iterator[tuple[int, int]]:
+def _near_markup(text: str) -> Iterator[Span]:
     """Yield the runs of lines that have markup, with their neighbours."""
     start = end = position = 0
     while markup := _MARKUP.search(text, position):

@@ -8,6 +8,7 @@ import apsw
 from fieldvault.core.errors import VaultError
 from fieldvault.pipeline.build import republish
 from fieldvault.pipeline.gate import CHECKS, NEVER_FORCED
+from fieldvault.pipeline.store.promotion import current_snapshot
 from fieldvault.pipeline.store.retention import clear_candidates, delete_snapshots
 from fieldvault.schemas.settings import Settings
 from fieldvault.schemas.store import Store
@@ -38,7 +39,8 @@ def purge(settings: Settings, part: str, holds: Callable[[Snapshot], bool]) -> l
     doomed, current = holders(store, holds), store.current()
     delete_snapshots(store, [name for name in doomed if name != current])
     if current in doomed:
-        waived = [name for name in CHECKS if name not in NEVER_FORCED]
-        republish(settings, waived=waived, anew=[part])
+        if current_snapshot(store):  # a damaged one is left for the next build to replace
+            waived = [name for name in CHECKS if name not in NEVER_FORCED]
+            republish(settings, waived=waived, anew=[part])
         delete_snapshots(store, [current])
     return doomed

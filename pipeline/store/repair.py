@@ -170,7 +170,7 @@ def _mend_kept(settings: Settings) -> Iterator[str]:
         unfinished.touch(mode=0o600)  # or half of it, after a kill, would pass for the whole
         origin = _restore(settings, part, noted.get("documents"))
         unfinished.unlink()
-        if origin or damaged:
+        if origin or damaged or part in noted.get("stamps", ()):
             fate = f"It is restored from snapshot {origin}." if origin else "No snapshot holds it."
             aside = f" The damaged file is now in {damaged}." if damaged else ""
             yield f"The kept data in {file} was missing, empty or damaged. {fate}{aside}"

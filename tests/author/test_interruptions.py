@@ -1,7 +1,6 @@
 """A write meets an editor that saves, or is killed. Nobody's text is lost, and nothing is left."""
 
 import os
-import signal
 import threading
 from itertools import count
 from pathlib import Path
@@ -11,6 +10,7 @@ import pytest
 from fieldvault.author.files import disk, swap
 from fieldvault.core.errors import VaultError
 from fieldvault.schemas.store import data_folder
+from tests.support import was_killed
 
 PASSWORD = "Hunter2-" + "Zebra9"
 
@@ -45,10 +45,10 @@ def any_system(request, monkeypatch):
 
 def test_an_editor_that_keeps_appending_loses_no_line(notebook):
     file = notebook.write("log.md", "# Tool\n\n# Editor\n")
-    saved, stop = [], threading.Event()
+    saved, stop, refused = [], threading.Event(), 0
 
     def editor():
-        while not stop.wait(0.01):
+        while not stop.wait(0.01 * (1 + refused)):  # on a busy machine, no write would get through
             saved.append(f"saved-{len(saved)}")
             append_line(file, f"{saved[-1]}\n")
 
@@ -61,7 +61,7 @@ def test_an_editor_that_keeps_appending_loses_no_line(notebook):
                 notebook.append("log", ["Tool"], f"written-{number}")
                 written.append(f"written-{number}")
             except swap.ChangedMeanwhile:
-                continue
+                refused += 1
     finally:
         stop.set()
         thread.join()
@@ -118,29 +118,6 @@ def test_a_note_that_appears_meanwhile_is_not_replaced(notebook, monkeypatch, an
     with pytest.raises(VaultError, match="Another program"):
         notebook.create("a")
     assert notebook.tree() == {notebook.notes: False, file: b"Typed."}
-
-
-def was_killed(write, step):
-    """Run `write` in a child that is killed at its `step`th sync or deletion, if it has so many."""
-    if not (child := os.fork()):
-        steps = count()
-
-        def deadly(function):
-            return lambda *arguments, **options: (
-                os.kill(os.getpid(), signal.SIGKILL)
-                if next(steps) == step
-                else function(*arguments, **options)
-            )
-
-        os.fsync, os.unlink = deadly(os.fsync), deadly(os.unlink)
-        try:
-            write()
-            os._exit(0)
-        finally:
-            os._exit(1)
-    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    assert status in (0, -signal.SIGKILL)
-    return bool(status)
 
 
 NOTES = {

@@ -156,6 +156,15 @@ def test_after_a_rollback_kept_data_comes_from_the_newest_snapshot(lived_in):
     assert_whole(lived_in.settings)
 
 
+def test_collecting_the_newest_snapshot_first_restores_what_only_it_holds(lived_in):
+    store = lived_in.settings.store
+    promotion.roll_back(store, store.snapshot_names()[0])
+    shutil.rmtree(store.kept)
+    follow("`vault snapshot gc --keep 1`")
+    lived_in.build()
+    assert_whole(lived_in.settings)
+
+
 def test_a_format_1_store_gets_its_kept_data_back(workspace):
     shutil.copytree(REPOSITORY / "tests/fixtures/format-1", workspace.store)
     shutil.rmtree(workspace.store / "kept")

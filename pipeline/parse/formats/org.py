@@ -70,6 +70,8 @@ def _other(text: str) -> str:
         key, value = keyword[1].lower(), keyword[2]
         if value and key in ("filetags", "roam_tags"):
             key, value = "tags", ", ".join(value.replace(":", " ").split())
+        elif value and key in ("title", "subtitle", "caption"):
+            value = _inline(value)
         return f"{key}:: {value}" if value else ""
     if re.match(r"(?i)#\+(?:begin|end)_", text):
         return ""

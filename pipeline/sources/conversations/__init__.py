@@ -1,5 +1,6 @@
 """The assistants' conversations, as a build sees them. An unchanged build imports no reader."""
 
+import json
 from collections.abc import Container
 from typing import TYPE_CHECKING
 
@@ -71,6 +72,7 @@ def take_in(settings: Settings, retry: Container[str] = ()) -> "Tally":
         importer = Importer(settings, conversations)
         tally = importer.take_in(found, retry)
         with conversations.db:
+            conversations.note("places", json.dumps(following.places))
             conversations.note("stamps", ids.digest(found))
             conversations.note("exclusions", str(importer.exclusions.folders))
             conversations.enlist(kept.FORGOTTEN, importer.forgotten)

@@ -1,5 +1,6 @@
 """Which transcripts a store follows. It follows none until it is asked to."""
 
+import json
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -9,6 +10,7 @@ from typing import NamedTuple
 
 from fieldvault.core.durable import write_json
 from fieldvault.core.errors import BadInput
+from fieldvault.pipeline.sources.conversations import kept
 from fieldvault.schemas.settings import Settings, absolute
 from fieldvault.schemas.store import Store, read_json
 
@@ -17,7 +19,7 @@ _IN_A_FOLDER = ("*.jsonl", "*session-*.json")  # the second is from older releas
 
 
 class Following(NamedTuple):
-    """Kept conversations list the forgotten too, so that losing one file brings none back."""
+    """Kept conversations hold both lists too, so that losing one file loses neither."""
 
     places: list[Place]
     forgotten: list[int]  # ids of conversations
@@ -25,6 +27,9 @@ class Following(NamedTuple):
     @classmethod
     def of(cls, store: Store) -> "Following":
         stated = read_json(store.state / "conversations.json", {})
+        if not stated and kept.exists(store):
+            with kept.opened(store) as copy:
+                stated = {key: json.loads(copy.noted(key) or "[]") for key in cls._fields}
         places = [(root, pattern) for root, pattern in stated.get("places", [])]
         return cls(places, stated.get("forgotten", []))
 

@@ -161,7 +161,9 @@ def clear(settings: Settings) -> dict[str, Any]:
         with kept.opened(store) as conversations, conversations.changing():
             ids = [conversation.id for conversation in conversations.conversations()]
             conversations.delete(ids)
-            conversations.db.execute("DELETE FROM files; DELETE FROM meta WHERE key = 'stamps'")
+            conversations.db.execute(
+                "DELETE FROM files; DELETE FROM meta WHERE key IN ('stamps', 'places')"
+            )
             conversations.enlist(PURGE_OWED, ids)
         return {"deleted": len(ids), "snapshots_deleted": _purge(settings, everything=True)}
 
@@ -179,6 +181,8 @@ def _named(settings: Settings, conversations: kept.KeptConversations, name: str)
         )
     ):
         return [conversation.id for conversation in found]
+    elif conversations.listed(PURGE_OWED):
+        return []  # an interrupted run took its path, and this one finishes that
     raise NotFound(
         f"No conversation is known as {name[:200]}.",
         "Give a reference or a path from `vault conversations list`. Nothing was changed.",

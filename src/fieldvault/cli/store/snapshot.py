@@ -14,6 +14,7 @@ from fieldvault.pipeline.gate import NEVER_FORCED
 from fieldvault.pipeline.store import archive, promotion, retention
 from fieldvault.pipeline.store.joined import one_database
 from fieldvault.pipeline.store.lock import build_lock
+from fieldvault.pipeline.store.repair import changing
 from fieldvault.schemas.settings import absolute
 from fieldvault.schemas.store import Store
 from fieldvault.serve.snapshot import Snapshot
@@ -178,7 +179,7 @@ def pin(session: Session, name: str | None, unpin: bool) -> None:
 def gc(session: Session, keep: int | None) -> None:
     """Delete old snapshots, rejected candidates and parsed intermediates."""
     store = session.settings.store
-    with build_lock(store):
+    with changing(session.settings):  # a snapshot may hold the only copy of lost kept data
         retention.sweep(store, keep_rejected=0)
         retention.trim_batches(store, wanted=set(), spare=0)
         deleted = retention.collect(store, keep or session.settings.values["snapshots.keep"])
