@@ -83,14 +83,16 @@ def kept_text(store: Store, source: str, path: str, sha256: str) -> str:
     return text
 
 
-def rewrite(store: Store, redact: Callable[[str], str]) -> None:
-    """Redact the kept texts again, and leave no byte of what that masks in the file."""
-    if not kept_file(store, NOTES).exists():
-        return
-    with _opened(store) as db:
-        db.create_scalar_function("redact", lambda *texts: redact(str(*texts)), 1)
-        db.execute("UPDATE documents SET text = redact(text) WHERE text != redact(text)")
-        is_changed = db.changes()
+def rewrite(store: Store, redact: Callable[[str, Reading, str], str]) -> None:
+    """Redact each kept text again, given its path and reading, and leave no byte of what goes."""
+    is_changed = False
+    for entry in (entry for entry in kept_entries(store) if entry.reading.redact):
+        text = kept_text(store, *entry[:3])
+        if (masked := redact(entry.path, entry.reading, text)) != text:
+            is_changed = True
+            with _opened(store) as db:
+                update = "UPDATE documents SET text = ? WHERE (source, path, sha256) = (?, ?, ?)"
+                db.execute(update, (masked, *entry[:3]))
     if is_changed:
         with connected(store, NOTES, FORMAT) as db:
             db.execute("VACUUM")

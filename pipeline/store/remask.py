@@ -1,9 +1,12 @@
 """After an upgrade or a new rule: masking what was stored before, and naming what still shows."""
 
+from functools import partial
+
 from fieldvault.core.durable import write_json
 from fieldvault.guard.detect import detector_for, rules_digest
 from fieldvault.pipeline.sources import kept_documents
 from fieldvault.pipeline.store import retention
+from fieldvault.schemas.records import Reading
 from fieldvault.schemas.settings import Settings
 from fieldvault.schemas.store import parts_of, read_json
 from fieldvault.serve.failures import for_store
@@ -26,8 +29,8 @@ def remask(settings: Settings, batches: set[str]) -> None:
     from fieldvault.pipeline.store.purge import holders
 
     store, rules = settings.store, rules_digest(settings)
-    # A user's own rule may be taken back, so it never changes the only copy of a text.
-    kept_documents.rewrite(store, detector_for(settings.overriding({"redaction.rules": []})).redact)
+    if kept_documents.kept_entries(store):
+        _mask_kept_documents(settings)
     retention.clear_candidates(store)
     retention.trim_batches(store, batches, spare=0)
 
@@ -36,6 +39,25 @@ def remask(settings: Settings, batches: set[str]) -> None:
         return snapshot.manifest.get("rules") != rules and any(leaks(snapshot, settings, parts))
 
     write_json(store.state / _NOTE, {"rules": rules, "snapshots": holders(store, holds_a_secret)})
+
+
+def _mask_kept_documents(settings: Settings) -> None:
+    """Redact them as a build would, which also sees what markup hides."""
+    from fieldvault.pipeline.parse.markdown import parse_document
+    from fieldvault.pipeline.parse.redaction import Redactor
+    from fieldvault.pipeline.parse.tables import load_tables
+
+    # A user's own rule may be taken back, so it never changes the only copy of a text.
+    detector, tables = detector_for(settings.overriding({"redaction.rules": []})), load_tables()
+
+    def redacted(path: str, reading: Reading, text: str) -> str:
+        parse = partial(parse_document, path, sha256="", reading=reading, tables=tables)
+        try:
+            return Redactor(detector, parse).document(text).text
+        except Exception:  # it breaks the parser, which the build has reported
+            return detector.redact(text)
+
+    kept_documents.rewrite(settings.store, redacted)
 
 
 def exposure(settings: Settings) -> tuple[str, str] | None:

@@ -16,8 +16,11 @@ import fieldvault
 from fieldvault.core.errors import VaultError
 from fieldvault.pipeline.build import build
 from fieldvault.pipeline.dag import recipe
+from fieldvault.pipeline.sources import kept_documents
+from fieldvault.pipeline.sources.kept_documents import KeptDocument
 from fieldvault.pipeline.store import retention
 from fieldvault.pipeline.store.health import troubles
+from fieldvault.schemas.records import Reading
 from tests.pipeline.helpers import commands, fenced
 from tests.pipeline.history.helpers import decoded
 
@@ -59,12 +62,27 @@ def test_what_older_rules_stored_is_masked_or_named(workspace, tmp_path, home):
     assert "exposed" not in [trouble.topic for trouble in troubles(workspace.settings)]
 
 
+def test_a_kept_note_is_masked_under_its_markup_unless_its_source_opted_out(workspace):
+    text = f"<pre><b>mysql</b> -u root -p{PASSWORD} app</pre>"
+    store = workspace.settings.store
+    kept_documents.keep(
+        store,
+        [
+            KeptDocument("gone", "a.md", "0" * 64, text),
+            KeptDocument("open", "b.md", "1" * 64, "mysql -pOpen-2024", Reading(redact=False)),
+        ],
+    )
+    build(workspace.settings)
+    assert PASSWORD.lower() not in decoded(workspace.store)
+    assert kept_documents.kept_text(store, "open", "b.md", "1" * 64) == "mysql -pOpen-2024"
+
+
 def test_a_users_rule_leaves_the_only_copy_of_a_note_as_it_was(workspace):
     workspace.write("a.md", fenced("dig kiln.example"))
     workspace.build()
     shutil.rmtree(workspace.notes)
     build(workspace.settings)
-    workspace.configure("[[redaction.rules]]\npattern = 'kiln|[0-9a-f]{32}'\n")
+    workspace.configure("[[redaction.rules]]\nname = 'k'\npattern = 'kiln|[0-9a-f]{32}'\n")
     build(workspace.settings)
     assert "kiln" not in commands(workspace.vault)[0]
     workspace.configure("")

@@ -12,6 +12,7 @@ from tests.guard.secrets.support import PASSPHRASE, WORDS, after, before, token,
 DAMAGE = {
     "emptied": lambda data: b"",
     "cut": lambda data: data[: len(data) // 2],
+    "cut to 44 bytes": lambda data: data[: min(44, len(data) - 1)],  # a key file's header
     "flipped": lambda data: data[:-2] + bytes([data[-2] ^ 0x81]) + data[-1:],
 }
 

@@ -6,6 +6,7 @@ import weakref
 
 import pytest
 
+from fieldvault.core.errors import CandidateRejected, ModelUnavailable
 from fieldvault.pipeline import build as building
 from fieldvault.pipeline import embed
 from fieldvault.pipeline.dag import run
@@ -14,6 +15,7 @@ from fieldvault.pipeline.embed.cache import open_cache
 from fieldvault.pipeline.embed.model_input import passage_windows
 from fieldvault.pipeline.sources.history.forgetting import clear_history
 from fieldvault.schemas.catalogue import Catalogue
+from fieldvault.serve.search.hybrid import answer
 from fieldvault.serve.search.scope import Scope
 from fieldvault.serve.search.semantic import index
 from fieldvault.serve.search.semantic.encoder import encoder_for
@@ -82,6 +84,29 @@ def test_vectors_do_not_depend_on_workers_or_on_the_order_of_edits(new_library, 
     edited = built(2, {"ops/disks.md": "# Old\n\nGone soon.\n"}, FEW_NOTES)
     for mode in ("hybrid", "semantic"):
         assert edited.find("copy pictures", mode=mode) == alone.find("copy pictures", mode=mode)
+
+
+def test_a_build_without_embedding_keeps_the_vectors_that_were_served(library, encoded):
+    library.add(FEW_NOTES).add_history(HISTORY)
+    vectors = "SELECT total(length(owners)) FROM vectors"
+    before = library.vault.snapshot().db.execute(vectors).get
+    encoded.clear()
+    with (library.folder / "zsh_history").open("a") as file:
+        file.write(": 1730000000:0;make glaze\n")
+    library.using(enabled=False).add({})
+    assert library.vault.snapshot().manifest["counts"]["history"] == len(HISTORY) + 1
+    assert (library.vault.snapshot().db.execute(vectors).get, encoded) == (before, [])
+    assert library.find("retention period")["mode"] == "hybrid"
+
+
+def test_vectors_that_search_cannot_use_are_rejected(library, monkeypatch):
+    def unavailable(*_, **__):
+        raise ModelUnavailable("The vectors are another model's.")
+
+    monkeypatch.setattr(answer, "model_for", unavailable)
+    with pytest.raises(CandidateRejected, match=r"of hybrid \w+, \d+ probes have an MRR of 0.00"):
+        library.add(FEW_NOTES)
+    assert library.vault.snapshot().manifest["model"] is None
 
 
 def test_an_interrupted_embedding_resumes(library, encoded, monkeypatch):
