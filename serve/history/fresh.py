@@ -46,7 +46,7 @@ class FreshSnapshot(Snapshot):
     """A snapshot with more runs than its files hold."""
 
     def __init__(self, stored: Snapshot, positions: Sequence[int], is_behind: bool) -> None:
-        self.stored = stored
+        self._stored = stored
         self.positions = positions
         self.is_behind = is_behind  # more was typed than it shows
         if _PART in parts_of(stored.manifest):
@@ -60,8 +60,12 @@ class FreshSnapshot(Snapshot):
             self.db.execute(schema_of(_PART))
         self.db.execute("BEGIN")
 
+    @property
+    def stored(self) -> Snapshot:
+        return self._stored
+
     def derived(self, compute: Callable[[Snapshot], T]) -> T:
-        """Share what was derived from the files, or each new command would load the vectors."""
+        """Share what was derived from the files, which no fresh run changes."""
         return self.stored.derived(compute)
 
 

@@ -104,6 +104,11 @@ class Snapshot:
         self._text_bytes = 0
         self._derived: dict[Callable[[Snapshot], Any], Any] = {}
 
+    @property
+    def stored(self) -> "Snapshot":
+        """The snapshot as its files hold it, with nothing laid over it."""
+        return self
+
     @cached_property
     def _decompressor(self) -> apsw.Connection:
         # Loaded on first use, since a search for commands reads no document.

@@ -10,8 +10,8 @@ from safetensors.numpy import load_file
 
 from fieldvault.core.errors import ModelUnavailable
 from fieldvault.schemas.settings import Settings
-from fieldvault.serve.search.semantic.encoder import load_tokenizer
 from fieldvault.serve.search.semantic.hub import model_files
+from fieldvault.serve.search.semantic.tokenizer import load_tokenizer
 
 MAX_TOKENS = 384
 _FILES = (["config.json"], ["tokenizer.json"], ["model.safetensors"])

@@ -7,15 +7,14 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import CompiledTokenizer, Tokenizer, Truncation
 
 from fieldvault.core.errors import ModelUnavailable
 from fieldvault.schemas.environment import variable
 from fieldvault.schemas.settings import Settings
 from fieldvault.serve.search.semantic.models import EmbeddingModel
 from fieldvault.serve.search.semantic.services import ServiceFailed, post_json
+from fieldvault.serve.search.semantic.tokenizer import tokenizer_of
 
-MAX_TOKENS = 256
 Vector = NDArray[np.int8]
 _POOLINGS: dict[str, Callable[[Any], Any]] = {
     "mean": lambda tokens: tokens.mean(axis=0),
@@ -28,13 +27,6 @@ _BUILD_SECONDS = 300  # a server may first have to load its model
 _QUERY_SECONDS = 15
 
 
-def load_tokenizer(file: str, max_tokens: int) -> CompiledTokenizer:
-    tokenizer = Tokenizer.from_file(file)
-    tokenizer.padding = None
-    tokenizer.truncation = Truncation(max_length=max_tokens)
-    return tokenizer.compile()
-
-
 def quantised(vector: NDArray[np.floating]) -> Vector:
     """Cosine ignores length, so each vector can use the whole range and needs no scale."""
     rounded: Vector = np.rint(vector * (127 / (np.abs(vector).max() or 1))).astype(np.int8)
@@ -42,15 +34,17 @@ def quantised(vector: NDArray[np.floating]) -> Vector:
 
 
 class Encoder:
-    """A model in this process. Threads may share it, and it runs on the thread that calls it."""
+    """A model in this process. Threads may share it, and it runs on the thread that calls it.
 
-    def __init__(self, model: EmbeddingModel) -> None:
+    Optimising its graph doubles the time to load it and saves a fifth on each text, so it is only
+    `for_many`.
+    """
+
+    def __init__(self, model: EmbeddingModel, for_many: bool = False) -> None:
         self._pool = _POOLINGS[model.pooling]
         try:
-            # A search waits for both, and neither holds the interpreter's lock.
-            with ThreadPoolExecutor(1) as beside:
-                tokenizer = beside.submit(load_tokenizer, model.tokenizer, MAX_TOKENS)
-                self._session = _session(model.graph)
+            tokenizer = tokenizer_of(model)
+            self._session = _session(model.graph, for_many)
             self._tokenizer = tokenizer.result()
             self._inputs = [declared.name for declared in self._session.get_inputs()]
             self.encode("")
@@ -74,18 +68,18 @@ class Encoder:
         return quantised(self._pool(np.atleast_2d(output)))  # some exports have pooled already
 
 
-def _session(graph: str) -> Any:
+def _session(graph: str, optimised: bool) -> Any:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
+    if not optimised:
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.log_severity_level = 4  # failures arrive as exceptions
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 
-@lru_cache(1)
-def encoder_for(model: EmbeddingModel) -> Encoder:
-    return Encoder(model)
+encoder_for = lru_cache(2)(Encoder)
 
 
 def try_model(settings: Settings, model: EmbeddingModel) -> None:
@@ -105,7 +99,7 @@ def document_vectors(
         return _from_endpoint(settings, model, texts, _BUILD_SECONDS)
     # Threads, because onnxruntime releases the GIL and they can share one copy of the model.
     with ThreadPoolExecutor(workers) as pool:
-        return [*pool.map(encoder_for(model).encode, texts)]
+        return [*pool.map(encoder_for(model, for_many=True).encode, texts)]
 
 
 def query_vector(settings: Settings, model: EmbeddingModel, query: str) -> Vector:

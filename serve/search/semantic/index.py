@@ -31,9 +31,11 @@ class Neighbour(NamedTuple):
 class VectorIndex:
     """A snapshot's vectors as one matrix. An owner is a row with vectors, and may have several."""
 
-    def __init__(self, snapshot: Snapshot, dimensions: int) -> None:
-        total = int(snapshot.db.execute("SELECT total(length(owners)) FROM vectors").get)
-        count = total // OWNER.size
+    def __init__(self, snapshot: Snapshot) -> None:
+        sizes = "SELECT total(length(owners)), total(length(vectors)) FROM vectors"
+        owner_bytes, vector_bytes = map(int, snapshot.db.execute(sizes).get)
+        count = owner_bytes // OWNER.size
+        dimensions = vector_bytes // count if count else 1  # 1 is broadcast to any query's
         self._matrix = np.empty((count, dimensions), np.int8)
         packed = np.empty((count, 3), "<i4")
         documents = np.empty(count, np.int32)
@@ -77,13 +79,14 @@ class VectorIndex:
 _loaded: WeakKeyDictionary[Snapshot, VectorIndex] = WeakKeyDictionary()
 
 
-def _index_of(snapshot: Snapshot, dimensions: int) -> VectorIndex:
+def index_of(snapshot: Snapshot) -> VectorIndex:
     """Load a snapshot's vectors once, and free those of the store's other open snapshots."""
+    snapshot = snapshot.stored  # fresh history has no vectors
     if snapshot not in _loaded:
         for other in [*_loaded]:
             if other.folder.parent == snapshot.folder.parent:
                 del _loaded[other]
-        _loaded[snapshot] = VectorIndex(snapshot, dimensions)
+        _loaded[snapshot] = VectorIndex(snapshot)
     return _loaded[snapshot]
 
 
@@ -91,7 +94,7 @@ class Similarities:
     """How near one query is to everything in one snapshot."""
 
     def __init__(self, snapshot: Snapshot, query: Vector) -> None:
-        self._index = _index_of(snapshot, len(query))
+        self._index = index_of(snapshot)
         self._each = self._index.cosines(query)
         self._cosines = self._index.best(self._each)
 

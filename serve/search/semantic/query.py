@@ -5,6 +5,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
 from fieldvault.core.errors import ModelUnavailable
+from fieldvault.core.startup import CollectorPaused
 from fieldvault.schemas.kinds import NO_CHUNK
 from fieldvault.schemas.settings import Settings
 from fieldvault.serve.search.scope import Scope
@@ -38,11 +39,27 @@ def model_for(settings: Settings, snapshot: Snapshot, *, download: bool = False)
             f"The snapshot was embedded with another model than {name}.",
             "`vault index` embeds it again.",
         )
-    from fieldvault.serve.search.semantic.encoder import try_model
-
-    try_model(settings, model)
+    _load(settings, model, snapshot)
     _located[key] = model
     return model
+
+
+def _load(settings: Settings, model: EmbeddingModel, snapshot: Snapshot) -> None:
+    """Load the tokenizer, the model and the vectors side by side: a lone search waits for all."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    from fieldvault.serve.search.semantic.tokenizer import tokenizer_of
+
+    if not model.endpoint:
+        tokenizer_of(model)
+    with CollectorPaused():
+        from fieldvault.serve.search.semantic.encoder import try_model
+        from fieldvault.serve.search.semantic.index import index_of
+
+        with ThreadPoolExecutor(1) as beside:
+            trial = beside.submit(try_model, settings, model)
+            index_of(snapshot)
+    trial.result()
 
 
 def similarities(

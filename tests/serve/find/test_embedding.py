@@ -174,7 +174,9 @@ def test_vectors_that_nothing_uses_are_collected(library, encoded, model, monkey
 def test_cleared_history_leaves_no_vector_on_disk(library, model):
 
     def holders(command):
-        vector = encoder_for(model).encode(texts.command_input(command, Catalogue())).tobytes()
+        vector = (
+            encoder_for(model, True).encode(texts.command_input(command, Catalogue())).tobytes()
+        )
         files = filter(lambda path: path.is_file(), library.settings.store.root.rglob("*"))
         return [file.name for file in files if vector in file.read_bytes()]
 

@@ -79,7 +79,7 @@ class Service(BaseHTTPRequestHandler):
 @pytest.fixture
 def service(model, monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Service) as server:
-        server.requests, server.reply, server.encode = [], None, encoder_for(model).encode
+        server.requests, server.reply, server.encode = [], None, encoder_for(model, True).encode
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         yield server
