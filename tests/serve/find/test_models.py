@@ -103,7 +103,12 @@ def test_an_endpoint_embeds_notes_and_queries(remote, service, monkeypatch):
 
 def test_an_endpoint_is_sent_only_redacted_text(remote, service):
     token = "ghp_" + "aB3dE6gH9jK2" * 3
-    source = {"path": str(remote.folder / "notes"), "mode": "unified", "redact": False}
+    source = {
+        "path": str(remote.folder / "notes"),
+        "mode": "unified",
+        "redact": False,
+        "include": None,
+    }
     remote.settings = remote.settings.overriding({"sources": [source]})
     remote.add({"a.md": f"# Deploy\n\nThe robot signs in with {token} each night.\n"})
     assert token in remote.find(f"robot {token}")["results"][0]["snippet"]
