@@ -64,13 +64,13 @@ def _from_database(data: bytes) -> Element:
         for key, parent in db.execute("SELECT node_id, father_id FROM children ORDER BY sequence"):
             children[parent].append(key)
     root = Element("cherrytree")
-    pending = [(root, 0)]
+    pending = [(root, children[0])]
     while pending or nodes:  # a node that the tree has lost goes at its end
-        parent, key = pending.pop() if pending else (root, None)
-        for child in [next(iter(nodes))] if key is None else children[key]:
-            if child in nodes:
-                parent.append(nodes[child])
-                pending.append((nodes.pop(child), child))
+        parent, keys = pending.pop() if pending else (root, [next(iter(nodes))])
+        for key in keys:
+            if key in nodes:
+                parent.append(nodes[key])
+                pending.append((nodes.pop(key), children[key]))
     return root
 
 

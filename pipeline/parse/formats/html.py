@@ -3,10 +3,13 @@
 import re
 import warnings
 
+import webencodings
 from bs4 import BeautifulSoup, ParserRejectedMarkup, Tag
+from bs4.dammit import EncodingDetector
 from markdownify import MarkdownConverter
 
 from fieldvault.core.errors import BadInput
+from fieldvault.core.text import without_nuls
 from fieldvault.pipeline.parse.formats.markup import fenced, heading, joined, literal
 
 _STYLES = ["b", "strong", "i", "em", "s", "del"]  # their marks would end up inside commands
@@ -36,10 +39,18 @@ class _Converter(MarkdownConverter):
         return "" if source.startswith("data:") else f"![{el.get('alt', '')}]({source})"
 
 
+def _decoded(data: bytes) -> str:
+    """Decode as a browser does: by the byte-order mark, or else by what the page declares."""
+    declared = EncodingDetector.find_declared_encoding(data, is_html=True) or ""
+    encoding = None if "16" in declared else webencodings.lookup(declared)  # it was read as ASCII
+    text: str = webencodings.decode(data, encoding or "utf-8")[0]
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
 def render(data: bytes) -> str:
     try:
         with warnings.catch_warnings(action="ignore"):  # about markup that looks like XML or a path
-            page = BeautifulSoup(data, "html.parser")
+            page = BeautifulSoup(without_nuls(_decoded(data)), "html.parser")
         title = heading(1, page.title.get_text()) if page.title and not page.h1 else ""
         for hidden in page(["title", "script", "style", "template", "svg", "nav"]):
             hidden.clear()

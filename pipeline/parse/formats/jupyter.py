@@ -39,6 +39,8 @@ def _cells(cells: list[dict[str, Any]], language: str) -> Iterator[str]:
     is_after_code = False
     for number, cell in enumerate(cells, 1):
         source, name = _text(cell.get("source", "")), heading(6, f"Cell {number}")
+        if cell["cell_type"] not in ("markdown", "code", "raw"):
+            raise BadInput(f"it is damaged: cell {number} is not of a type that Jupyter has")
         if cell["cell_type"] == "markdown":
             above, gap, last = source.strip("\n").rpartition("\n\n")
             leads = any(later["cell_type"] == "code" for later in cells[number : number + 1])

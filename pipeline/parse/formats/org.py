@@ -73,7 +73,7 @@ def _other(text: str) -> str:
         elif value and key in ("title", "subtitle", "caption"):
             value = _inline(value)
         return f"{key}:: {value}" if value else ""
-    if re.match(r"(?i)#\+(?:begin|end)_", text):
+    if re.match(r"(?i)#\+(?:begin|end)_|# -\*-", text):
         return ""
     if re.fullmatch(r"\|[-+|]++", text):
         return text.replace("+", "|")

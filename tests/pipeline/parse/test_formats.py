@@ -151,6 +151,15 @@ def test_a_cheat_sheet_keeps_its_names_for_the_picker(read):
     ]
 
 
+def test_a_page_is_read_in_the_encoding_that_it_declares(read):
+    assert read("a.htm", '<meta charset="windows-1251"><h1>Заметка</h1>'.encode("cp1251")).title == "Заметка"
+
+
+def test_a_node_that_the_tree_has_lost_is_still_read(read):
+    document = read("a.ctb", altered("UPDATE children SET father_id = node_id"))
+    assert sorted(texts(document)) == sorted(texts(read("cherrytree.ctb")))
+
+
 def test_a_page_gives_its_blocks_and_links(read):
     document = read("pandoc.html")
     assert texts(document) == ['pg_restore -l a.dump | grep "TABLE" > list && wc -l < list']
@@ -228,10 +237,10 @@ def test_a_script_is_one_block_with_its_own_lines(read):
     assert texts(read("typescript", "me@a:~$ \x1b[1mid\x1b[0m\r\n")) == ["id"]
 
 
-def with_a_view():
+def altered(sql):
     with closing(apsw.Connection(":memory:")) as db:
         db.deserialize("main", sample("cherrytree.ctb"))
-        db.execute("ALTER TABLE node RENAME TO old; CREATE VIEW node AS SELECT * FROM old")
+        db.execute(sql)
         return db.serialize("main")
 
 
@@ -244,8 +253,9 @@ def with_a_view():
         ("a.ctd", "<html/>", "not CherryTree's"),
         ("a.ctd", sample("cherrytree.ctd")[:900], "damaged"),
         ("a.ctb", sample("cherrytree.ctb")[:9000], "damaged"),
-        ("a.ctb", with_a_view(), "no table node"),
+        ("a.ctb", altered("ALTER TABLE node RENAME TO a; CREATE VIEW node AS SELECT * FROM a"), "no table node"),
         ("a.ipynb", sample("jupyter.ipynb")[:900], "damaged"),
+        ("a.ipynb", '{"cells": [{"cell_type": "Code"}]}', "cell 1"),
         ("a.ipynb", "[]", "not that of a notebook"),
         ("a.ipynb", "[" * 100_000, "damaged"),
         ("a.cast", '{"version": 2}\nrubbish\n[0, "o", ""]', "line 2"),
