@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from fieldvault.core.errors import Damaged, NewerFormat, VaultError
-from fieldvault.schemas.formats import IGNORED
+from fieldvault.schemas.formats import IGNORED, format_of
 from fieldvault.schemas.records import Mode
 
 FORMAT = 2
@@ -31,6 +31,10 @@ class Source(NamedTuple):
     redact: bool = True
     origin: str = "given"  # or `settings`, or the variable that named it
     include: tuple[str, ...] = ()  # what it asks for, of `formats.ON_REQUEST`
+
+    def reads(self, name: str) -> bool:
+        """Whether a file of that name is in a format that is read here."""
+        return bool((found := format_of(name)) and (found.default or found.name in self.include))
 
 
 class Pointer(NamedTuple):

@@ -176,11 +176,9 @@ class _Rules:
     def _cause_in_name(self, relative: str) -> Cause | None:
         if relative.startswith(".", relative.rfind("/", 0, -1) + 1):
             return "hidden"
-        if relative.endswith("/"):
+        if relative.endswith("/") or self._source.reads(relative):
             return None
-        if found := format_of(relative):
-            return None if found.default or found.name in self._source.include else "on request"
-        return "no format"
+        return "on request" if format_of(relative) else "no format"
 
 
 def why_not_indexed(settings: Settings, source: Source, relative: str) -> str | None:

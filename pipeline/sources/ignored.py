@@ -53,15 +53,25 @@ def _gitignore(folder: str | Path, below_root: str = "", above_root: str = "") -
     """Return the folder's .gitignore, if it has one, as a test of paths from the source's root."""
     if not (text := _text(os.path.join(folder, ".gitignore"))):
         return []
-    from pathspec import GitIgnoreSpec
+    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
-    sound = []
-    for line in text.split("\n"):
+    rules = []
+    for line in reversed(text.split("\n")):
         with suppress(ValueError, re.error):  # git passes over a faulty pattern too
-            GitIgnoreSpec.from_lines([line], backend="simple")
-            sound.append(line)
-    spec = GitIgnoreSpec.from_lines(sound, backend="simple")
-    return [lambda path: spec.check_file(above_root + path.removeprefix(below_root)).include]
+            pattern = GitIgnoreSpecPattern(line.rstrip().removesuffix("/"))
+            if pattern.regex:
+                rules.append((pattern.regex.search, line.rstrip().endswith("/"), pattern.include))
+
+    def verdict(relative: str) -> bool | None:
+        path = above_root + relative.removeprefix(below_root)
+        name = path.removesuffix("/")
+        for search, is_for_folders, ignores in rules:
+            # With a group, it matched a folder above, which the walk has judged already.
+            if (name != path or not is_for_folders) and (hit := search(name)) and not hit.lastindex:
+                return ignores
+        return None
+
+    return [verdict]
 
 
 def _gitignores_above(root: Path) -> list[_Gitignore]:

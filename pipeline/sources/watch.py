@@ -13,9 +13,8 @@ from fieldvault.pipeline.build import build
 from fieldvault.pipeline.report import BuildResult
 from fieldvault.pipeline.sources import kept
 from fieldvault.pipeline.sources.roots import effective_sources
-from fieldvault.schemas.formats import format_of
 from fieldvault.schemas.settings import Settings
-from fieldvault.schemas.store import Pointer
+from fieldvault.schemas.store import Pointer, Source
 
 _QUIET_MS = 150  # a burst of edits ends with one step in which nothing changes: 150 to 300 ms
 _LONGEST_BURST_MS = 2000
@@ -142,13 +141,13 @@ def _occasions(settings: Settings, stop: threading.Event) -> Iterator[None]:
 
 
 def _bursts(
-    settings: Settings, roots: dict[str, int], stop: threading.Event, poll: bool | None
+    settings: Settings, roots: dict[Source, int], stop: threading.Event, poll: bool | None
 ) -> Iterator[None]:
     """Ends when the roots are no longer the folders that are being watched."""
     import watchfiles
 
     rounds = watchfiles.watch(
-        *roots,
+        *(root.path for root in roots),
         watch_filter=None,  # it would withhold every round for as long as the store is busy
         step=_QUIET_MS,
         debounce=_LONGEST_BURST_MS,
@@ -159,7 +158,7 @@ def _bursts(
         ignore_permission_denied=bool(poll),  # it hides any failure to watch a folder
     )
     for number, changes in enumerate(rounds):
-        root_deleted = any((watchfiles.Change.deleted, root) in changes for root in roots)
+        root_deleted = any((watchfiles.Change.deleted, root.path) in changes for root in roots)
         is_outdated = root_deleted or _roots(settings) != roots
         # The first round makes up for edits between the last build and the watch's start.
         is_edited = any(_matters(settings, roots, Path(path)) for _, path in changes)
@@ -169,22 +168,22 @@ def _bursts(
             return
 
 
-def _roots(settings: Settings) -> dict[str, int]:
+def _roots(settings: Settings) -> dict[Source, int]:
     """The source folders that exist, each with its inode: a replaced one needs a new watch."""
     roots = {}
     with suppress(VaultError):  # the build reports it
         for source in effective_sources(settings):
             with suppress(OSError):
-                roots[source.path] = os.stat(source.path).st_ino
+                roots[source] = os.stat(source.path).st_ino
     return roots
 
 
-def _matters(settings: Settings, roots: dict[str, int], path: Path) -> bool:
+def _matters(settings: Settings, roots: dict[Source, int], path: Path) -> bool:
     """Hidden means below the root: the root itself may well lie in `.claude`."""
-    if path.is_relative_to(settings.store.root) or (not format_of(path.name) and path.is_file()):
+    if path.is_relative_to(settings.store.root):
         return False
     return any(
-        not any(part.startswith(".") for part in path.relative_to(root).parts)
+        not any(part.startswith(".") for part in path.relative_to(root.path).parts)
         for root in roots
-        if path.is_relative_to(root)
+        if path.is_relative_to(root.path) and (root.reads(path.name) or not path.is_file())
     )

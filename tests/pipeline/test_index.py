@@ -413,6 +413,6 @@ def test_a_note_with_a_tag_in_each_section_takes_space_in_proportion(workspace):
         workspace.write("tickets.md", text)
         return workspace.build(rebuild=True).manifest["database_bytes"]
 
-    assert size(2000) < 4 * size(500)
+    assert 4 * size(500) > size(2000)
     (hit, *_) = call(workspace.vault, "search_knowledge", query="ticket-1999")["results"]
     assert "#ticket-1999" in hit["content"]

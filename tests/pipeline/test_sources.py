@@ -163,6 +163,20 @@ def test_a_repositorys_gitignore_holds_unless_it_names_the_source(workspace, pat
     assert paths(workspace.vault) == ["a.md", "b.md"][:kept]
 
 
+@pytest.mark.parametrize(
+    "patterns", ["* !*/ !a.md", "d/** !a.md", "e/ !d/", "d/* !d/e/", "d !d/a.md", "/a.md **/e/**"]
+)
+def test_what_is_ignored_is_what_git_ignores(workspace, patterns):
+    for path in ("a.md", "b.md", "d/a.md", "d/b.md", "d/e/a.md"):
+        workspace.write(path, path)
+    workspace.write(".gitignore", patterns.replace(" ", "\n"))
+    git = ["git", "-C", workspace.notes]
+    subprocess.run([*git, "init", "-q"], check=True)
+    listed = subprocess.check_output([*git, "ls-files", "-o", "--exclude-standard", "*.md"])
+    workspace.build()
+    assert paths(workspace.vault) == listed.decode().split()
+
+
 def test_a_hit_leads_to_its_line_node_or_cell(workspace):
     for name in ("emacs.org", "cherrytree.ctb", "jupyter.ipynb"):
         shutil.copy(SAMPLES / name, workspace.notes)

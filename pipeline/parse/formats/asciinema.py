@@ -20,7 +20,9 @@ def render(data: bytes) -> str:
     try:
         header, end = json.JSONDecoder().raw_decode(text)
         if header["version"] not in (1, 2, 3):
-            raise BadInput(f"it is in asciinema's format {header['version']!r:.9}; 1 to 3 can be read")
+            raise BadInput(
+                f"it is in asciinema's format {header['version']!r:.9}; 1 to 3 can be read"
+            )
         events = [(time, "o", output) for time, output in header.get("stdout", ())]
         return joined(_parts(header, [*events, *_events(text, end)]))
     except (ValueError, RecursionError) as error:

@@ -47,7 +47,7 @@ def _lines(lines: list[str]) -> Iterator[str]:
             yield f"{'#' * min(len(heading[1]) + 1, 6)} {_inline(heading[2])} {tags}".rstrip()
         elif _ITEM.match(text):  # Org indents at will, and Markdown would take that for code
             list_margin = margin if list_margin is None else min(list_margin, margin)
-            yield " " * (margin - list_margin) + _inline(text)
+            yield " " * (margin - list_margin) + _inline(text.replace(" :: ", ": ", 1))
             continue
         else:
             yield _other(text)

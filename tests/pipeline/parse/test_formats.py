@@ -122,6 +122,12 @@ def test_org_keeps_its_lines_tags_and_properties(read):
     assert [link.target for link in document.links] == ["runbook.md"]
 
 
+def test_an_org_list_of_terms_is_a_cheat_sheet(read):
+    document = read("a.org", "# -*- mode: org -*-\n#+title: Net\n- ~ip a~ :: List the addresses\n")
+    assert [(c.text, c.purpose) for c in document.commands] == [("ip a", "List the addresses")]
+    assert document.title == "Net"
+
+
 def test_a_notebook_gives_its_shell_commands_by_cell(read):
     document = read("jupyter.ipynb")
     assert [(c.text, c.purpose) for c in document.commands] == [
@@ -152,7 +158,10 @@ def test_a_cheat_sheet_keeps_its_names_for_the_picker(read):
 
 
 def test_a_page_is_read_in_the_encoding_that_it_declares(read):
-    assert read("a.htm", '<meta charset="windows-1251"><h1>Заметка</h1>'.encode("cp1251")).title == "Заметка"
+    assert (
+        read("a.htm", '<meta charset="windows-1251"><h1>Заметка</h1>'.encode("cp1251")).title
+        == "Заметка"
+    )
 
 
 def test_a_node_that_the_tree_has_lost_is_still_read(read):
@@ -253,7 +262,11 @@ def altered(sql):
         ("a.ctd", "<html/>", "not CherryTree's"),
         ("a.ctd", sample("cherrytree.ctd")[:900], "damaged"),
         ("a.ctb", sample("cherrytree.ctb")[:9000], "damaged"),
-        ("a.ctb", altered("ALTER TABLE node RENAME TO a; CREATE VIEW node AS SELECT * FROM a"), "no table node"),
+        (
+            "a.ctb",
+            altered("ALTER TABLE node RENAME TO a; CREATE VIEW node AS SELECT * FROM a"),
+            "no table node",
+        ),
         ("a.ipynb", sample("jupyter.ipynb")[:900], "damaged"),
         ("a.ipynb", '{"cells": [{"cell_type": "Code"}]}', "cell 1"),
         ("a.ipynb", "[]", "not that of a notebook"),

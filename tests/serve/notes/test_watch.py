@@ -10,6 +10,7 @@ import pytest
 
 from fieldvault.core.errors import CandidateRejected
 from fieldvault.pipeline.sources import watch
+from fieldvault.schemas.store import Source
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
@@ -96,6 +97,7 @@ def test_a_refusal_is_forgotten_once_the_user_has_accepted_the_loss(folder_of):
         ("a.md", True),
         ("deleted-folder", True),
         ("image.png", False),
+        ("server.log", False),
         (".trash/a.md", False),
         ("store/snapshots/1", False),
     ],
@@ -104,6 +106,7 @@ def test_only_what_a_build_would_read_wakes_it(workspace, path, matters):
     root = workspace.folder / ".hidden" / "notes"
     root.mkdir(parents=True)
     (root / "image.png").touch()
+    (root / "server.log").touch()
     settings = workspace.settings
     settings = settings._replace(store=settings.store._replace(root=root / "store"))
-    assert watch._matters(settings, {str(root): 0}, root / path) is matters
+    assert watch._matters(settings, {Source(str(root)): 0}, root / path) is matters
