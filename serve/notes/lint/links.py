@@ -54,9 +54,6 @@ class LinkCheck:
             if note.row in unresolved
         }
 
-    def has_unresolved(self, note: Note) -> bool:
-        return note.row in self._unresolved
-
     def dead(self, note: Note, disk: Disk) -> Iterator[Finding]:
         for link, defined in self._unresolved.get(note.row, ()):
             if any(disk.holds(reading, note) for reading in dict.fromkeys((link, defined))):
