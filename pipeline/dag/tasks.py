@@ -5,6 +5,8 @@ Every output appears by a rename, in a folder that is named by the plan's conten
 
 import math
 from functools import cached_property
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
 from fieldvault.core.durable import write_json
@@ -167,24 +169,37 @@ class Check(Step):
 
     stage = "checking"
     name = luigi.ChoiceParameter(choices=gate.CHECKS)
+    shard = luigi.IntParameter(default=0)
+
+    @property
+    def priority(self) -> int:
+        return int(self.name in gate.SHARDED)
 
     def requires(self) -> list[Step]:
         return [Assemble(self.folder)]
 
     def run(self) -> None:
-        write_json(self.file, gate.run_check(self.name, self.plan, Path(self.folder, CANDIDATE)))
+        candidate = Path(self.folder, CANDIDATE)
+        write_json(self.file, gate.run_check(self.name, self.plan, candidate, self.shard))
 
 
 class Judge(Step):
-    """Gather the verdicts."""
+    """Gather the verdicts. A sharded check fails if any of its shards does."""
 
     stage = "checking"
 
     def requires(self) -> list[Check]:
-        return [Check(self.folder, name) for name in gate.CHECKS if name not in self.plan.waived]
+        return [
+            Check(self.folder, name, shard)
+            for name in gate.CHECKS
+            if name not in self.plan.waived
+            for shard in range(self.plan.workers if name in gate.SHARDED else 1)
+        ]
 
     def run(self) -> None:
-        write_json(self.file, [read_json(check.file, None) for check in self.requires()])
+        verdicts = (read_json(check.file, None) for check in self.requires())
+        by_check = groupby(verdicts, itemgetter("check"))
+        write_json(self.file, [min(shards, key=itemgetter("passed")) for _, shards in by_check])
 
 
 class Embed(Step):

@@ -14,6 +14,7 @@ from fieldvault.schemas.store import read_json
 from fieldvault.serve.snapshot import Snapshot
 
 CHECKS = ("integrity", "secrets", "shrink", "retrieval", "tests")
+SHARDED = ("secrets",)  # slow enough for the workers to share
 NEVER_FORCED = ("integrity", "secrets")
 FORCE = "To serve it all the same, run `vault snapshot promote --force`."
 
@@ -28,9 +29,10 @@ class Verdict(NamedTuple):
 class Candidate(Snapshot):
     """A snapshot under test, with its plan and the snapshot that it would replace."""
 
-    def __init__(self, plan: Plan, folder: Path) -> None:
+    def __init__(self, plan: Plan, folder: Path, shard: int = 0) -> None:
         super().__init__(folder, plan.store)
         self.plan = plan
+        self.share = slice(shard, None, plan.workers)  # of the rows, for a sharded check
         self.current: Snapshot | None = None
         with suppress(VaultError, apsw.Error):  # a broken one must not block its replacement
             if plan.current:
@@ -54,10 +56,10 @@ class Candidate(Snapshot):
             self.current.close()
 
 
-def run_check(name: str, plan: Plan, folder: Path) -> dict[str, Any]:
+def run_check(name: str, plan: Plan, folder: Path, shard: int = 0) -> dict[str, Any]:
     """Return that check's entry for the manifest's `gate`."""
     try:
-        with closing(Candidate(plan, folder)) as candidate:
+        with closing(Candidate(plan, folder, shard)) as candidate:
             verdict: Verdict = import_module(f"{__name__}.{name}").check(candidate)
     except apsw.Error as error:
         verdict = Verdict(False, f"The database cannot be read: {error}.", "Use --rebuild.")

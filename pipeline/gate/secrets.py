@@ -17,6 +17,7 @@ from fieldvault.schemas.settings import Settings
 from fieldvault.serve.snapshot import Snapshot
 
 _NAMED = 5
+_ALL = slice(None)
 _VALUES_AT_ONCE = 20_000
 _COMPRESSED = "compressed"  # the name of a BLOB that holds text
 # The release's vocabulary, with the user's `index.tables`. No word of a source reaches these.
@@ -35,7 +36,8 @@ class Table(NamedTuple):
 
 
 def check(candidate: Candidate) -> Verdict:
-    if found := [*islice(leaks(candidate, candidate.plan.settings, candidate.written), _NAMED)]:
+    each = leaks(candidate, candidate.plan.settings, candidate.written, candidate.share)
+    if found := [*islice(each, _NAMED)]:
         return Verdict(
             False,
             f"Secrets survived redaction: {'; '.join(dict.fromkeys(found))}.",
@@ -44,7 +46,9 @@ def check(candidate: Candidate) -> Verdict:
     return Verdict(True, "No secret was found in any column of the rows that were written.")
 
 
-def leaks(snapshot: Snapshot, settings: Settings, parts: Mapping[str, Written]) -> Iterator[str]:
+def leaks(
+    snapshot: Snapshot, settings: Settings, parts: Mapping[str, Written], share: slice = _ALL
+) -> Iterator[str]:
     """Yield where each secret in those rows is, and the rule that found it, never its value."""
     theirs = detector_for(settings)
     # A user's own rule, for 32 hex digits say, is not about our digests.
@@ -56,8 +60,8 @@ def leaks(snapshot: Snapshot, settings: Settings, parts: Mapping[str, Written]) 
             for column, kind in table.types.items():
                 if "TEXT" in kind or column == _COMPRESSED:
                     detector = built_in if column.endswith(_DIGESTS) else theirs
-                    rows = _rows(table, written, redacted)
-                    yield from _in_column(snapshot, table, column, rows, detector) if rows else ()
+                    if rows := _rows(table, written, redacted):
+                        yield from _in_column(snapshot, table, column, rows, share, detector)
 
 
 def _tables(db: apsw.Connection, schema: str) -> dict[str, Table]:
@@ -105,11 +109,13 @@ def _in_column(
     table: Table,
     column: str,
     rows: tuple[str, tuple[str, ...]],
+    share: slice,
     detector: Detector,
 ) -> Iterator[str]:
     source, bound = rows
     query = f'SELECT "{column}" {source} AND "{column}" NOT NULL'
-    values = (value for (value,) in snapshot.db.execute(query, bound))
+    stored = islice(snapshot.db.execute(query, bound), share.start, None, share.step)
+    values = (value for (value,) in stored)
     texts: Iterator[tuple[Any, str]]
     if column == _COMPRESSED:
         texts = ((value, snapshot.decompress(value).decode()) for value in values)

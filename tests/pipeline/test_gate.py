@@ -10,6 +10,7 @@ import pytest
 from fieldvault.core.errors import CandidateRejected
 from fieldvault.pipeline.build import build
 from fieldvault.pipeline.dag import run
+from fieldvault.pipeline.dag.scheduler import run_here
 from fieldvault.pipeline.gate import secrets
 from fieldvault.pipeline.load import documents, manifest, parts
 from fieldvault.pipeline.parse import batch
@@ -94,7 +95,8 @@ def test_a_secret_that_escaped_redaction_is_rejected_unprinted_and_cannot_be_for
 
 @pytest.mark.skipif(get_start_method() != "fork", reason="only a fork inherits the patches")
 @pytest.mark.parametrize("entered", ["parsing", "loading"])
-def test_a_parallel_build_excuses_no_secret(served, monkeypatch, entered):
+@pytest.mark.parametrize("workers", [2, 3])
+def test_a_parallel_build_excuses_no_secret(served, monkeypatch, entered, workers):
     leak = "# Leak\n\nUse ghp" + "_" + "a1B2c3D4e5F6" * 3 + " to push.\n"
     if entered == "parsing":
         served.write("new.md", leak)
@@ -105,8 +107,17 @@ def test_a_parallel_build_excuses_no_secret(served, monkeypatch, entered):
         after_loading(
             monkeypatch, f"UPDATE texts SET compressed = {changed} WHERE document = ({row})"
         )
-    monkeypatch.setattr(run, "_worker_count", lambda _: 2)
+    monkeypatch.setattr(run, "_worker_count", lambda _: workers)
     assert "new.md:3" in rejection(served, "secrets", rebuild=True)
+
+
+@pytest.mark.parametrize("row", [1, 2, 3])
+def test_every_row_falls_to_one_of_the_workers(served, monkeypatch, row):
+    leak = "mysql -u root -p" + "Hunter" + "2-lab app"
+    after_loading(monkeypatch, f"UPDATE commands SET purpose = '{leak}' WHERE row = {row}")
+    monkeypatch.setattr(run, "_worker_count", lambda _: 3)
+    monkeypatch.setattr(run.luigi_runner, "run_here", lambda task, *_: run_here(task, 1))
+    assert "Secrets survived" in rejection(served, "secrets", rebuild=True)
 
 
 @pytest.mark.parametrize("entered", ["importing", "loading", "never"])

@@ -40,7 +40,7 @@ def fold_text(text: str) -> str:
     others = set(text.encode(errors="replace").translate(None, _ASCII).decode())
     if all(fold_character(other) == other and not combining(other) for other in others):
         return text
-    return "".join(map(fold_character, normalize("NFKC", text)))
+    return re.sub(r"[^\0-\x7f]", lambda other: fold_character(other[0]), normalize("NFKC", text))
 
 
 @cache
