@@ -13,8 +13,8 @@ SOURCE := $(if $(WRITEUPS),,WRITEUPS=examples)
 SHRINK := $(if $(WRITEUPS),,--allow-shrink)
 # Embedding a large folder takes minutes, so here it is asked for: `make VAULT_EMBED=1`.
 export VAULT_EMBED ?= 0
-BENCHMARKS ?= recall retrieval builds queries embedding history conversations parser hooks writes \
-	scale notes web picker
+BENCHMARKS ?= recall retrieval builds queries embedding history conversations parser detector hooks \
+	writes scale notes web picker
 
 .PHONY: all install rebuild test test-assistants lint soak bench reference lock
 
