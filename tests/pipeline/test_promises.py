@@ -115,7 +115,7 @@ class Life:
         try:
             vault(*words)
         except USER_ERRORS as error:
-            if not self.is_damaged:
+            if isinstance(error, NotFound) or not self.is_damaged:
                 raise
             vault(*advised(explain(error))[0])
             vault(*words)
