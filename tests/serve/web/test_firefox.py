@@ -106,7 +106,7 @@ def test_a_note_from_obsidian_with_a_blank_filled_in(firefox, lived_in):
     assert firefox.clipboard() == "ssh -p 2222 ann@192.0.2.7"
     above, below = (firefox.sees("mfrac > *", letter).rect for letter in "ab")
     assert above["y"] < below["y"]
-    assert firefox.sees("img[src$=svg]").get_property("naturalWidth") == 40
+    assert firefox.sees(".prose img[src$=svg]").get_property("naturalWidth") == 40
 
 
 def test_the_other_views(firefox, lived_in):

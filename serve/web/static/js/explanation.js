@@ -16,7 +16,9 @@ export function startExplaining() {
     const opens = button.ariaExpanded !== "true";
     close();
     amend({ explain: opens && button.dataset.explain });
-    if (opens) await open(button).catch((error) => (close(), toast(error.message)));
+    if (!opens) return;
+    await open(button).catch((error) => (close(), toast(error.message)));
+    button.parentElement.scrollIntoView({ block: "nearest" });
   });
 }
 
