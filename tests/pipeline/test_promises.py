@@ -32,14 +32,21 @@ from tests.support import was_killed
 from tests.transcripts import Talks
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="kills a forked child")
-LIVES, STEPS = (int(os.environ["SOAK_LIVES"]), 50) if "SOAK_LIVES" in os.environ else (1, 20)
+LIVES, STEPS = (int(os.environ["SOAK_LIVES"]), 50) if "SOAK_LIVES" in os.environ else (1, 12)
 MARKER = re.compile(r"mark\d+x")
 PASSWORD = "Hunter" + "2-lab"
 (APPEND,) = (each for each in OPERATIONS if each.tool.name == "vault_append_section")
 # Each as often as it is drawn.
 KINDS = """edit edit edit write write file file type type type talk talk trim trim expire unplug
     index index index index forget forget clear hush rollback rollback collect collect move
-    kill kill kill kill damage damage damage damage upgrade""".split()  # noqa: SIM905
+    kill kill kill kill damage damage lose lose upgrade""".split()  # noqa: SIM905
+# In every life, so that even a short one has each kind of step, and the worst orders.
+EPISODES = [
+    "type talk file index trim expire unplug lose kill index",
+    "type talk index edit write index forget hush",
+    "edit index rollback damage collect upgrade",
+    "move clear",
+]
 
 
 def vault(*words):
@@ -265,14 +272,19 @@ class Life:
 
     def damage(self):
         if not self.is_damaged:
-            files = [file for file in files_of(self.store) if file.stat().st_size]
-            if not self.kept["runs"].served:  # no snapshot then knows which files to follow
-                files = [file for file in files if file != self.store.kept / "history.db"]
-            kept = [file for file in files if file.parent == self.store.kept]
-            file, how = self.chance.choice(files + kept * 3), self.chance.choice([*DAMAGES])
-            print(" ", file.relative_to(self.store.root), how)
-            DAMAGES[how](file)
-            self.is_damaged = True
+            self.spoil([self.chance.choice(files_of(self.store))])
+
+    def lose(self):
+        if not self.is_damaged:
+            self.spoil(sorted(self.store.kept.iterdir()))
+
+    def spoil(self, files):
+        self.is_damaged = True
+        for file in files:
+            # With no history served, no snapshot knows which files to follow.
+            if self.kept["runs"].served or file != self.store.kept / "history.db":
+                print(" ", file.relative_to(self.store.root), how := self.chance.choice([*DAMAGES]))
+                DAMAGES[how](file)
 
     def install(self):
         """Stand in for a release: its own digest, and rules that miss one password."""
@@ -297,9 +309,9 @@ class Life:
 @pytest.mark.parametrize("seed", range(LIVES))
 def test_nothing_is_lost_or_leaked_in_a_life(workspace, monkeypatch, seed):
     life = Life(workspace, seed, monkeypatch)
-    steps = [*life.chance.choices(KINDS, k=STEPS), *dict.fromkeys(KINDS)]
-    life.chance.shuffle(steps)  # so each kind of step is in every life
-    for step in ("index", *steps, "index"):
+    steps = [*life.chance.choices(KINDS, k=STEPS), *EPISODES]
+    life.chance.shuffle(steps)
+    for step in " ".join(["index", *steps, "index"]).split():
         print(step)
         getattr(life, step)()
         life.check()
