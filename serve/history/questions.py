@@ -42,7 +42,7 @@ def runs_asked(
     for start, end in sorted(mention.spans, reverse=True):
         first, last = (datetime.fromtimestamp(second).astimezone() for second in (start, end - 1))
         period = {"after": first.isoformat(), "before": last.isoformat()}
-        scope = Scope(**filters | period | {"kinds": kinds})
+        scope = Scope(**{**filters, **period, "kinds": kinds})
         if any(next(newest_runs(snapshot, scope), None) for snapshot in snapshots):
             days = " to ".join(dict.fromkeys(f"{day:%Y-%m-%d}" for day in (first, last)))
             return RunsAsked(words, scope, f"These are from {days}.")

@@ -7,11 +7,12 @@ row has the rare words, as with a paraphrase, every share is small and meaning d
 
 from collections import defaultdict
 from functools import cached_property
-from itertools import islice
+from itertools import islice, pairwise
 from math import log
 
 from fieldvault.schemas.kinds import Kind
 from fieldvault.serve.search.keyword import Ranking
+from fieldvault.serve.search.keyword.query import parse_query
 from fieldvault.serve.search.keyword.terms import count_rows, phrase
 from fieldvault.serve.search.rows import size_of
 from fieldvault.serve.search.scope import Where
@@ -20,6 +21,8 @@ from fieldvault.serve.snapshot import Snapshot
 _K1 = 1.2  # fixed in FTS5
 LITERAL_BONUS = 2.0  # text found as it was typed, punctuation and all, comes first
 PHRASE_BONUS = 1.5  # for all of the query's words in a row, as in a remembered error message
+# For two of a question's words in a row, if an author used them within a sentence or so.
+_NEAR_BONUS, _NEAR_WORDS = 0.6, 20
 
 
 def _rows(snapshot: Snapshot, index: str, expression: str) -> set[int]:
@@ -59,6 +62,11 @@ class Coverage:
         if len(terms) > 1:
             in_a_row = _rows(snapshot, index, self.ranking.as_written(phrase(query)))
             self._credits.append((PHRASE_BONUS * self._whole, in_a_row))
+        wants_prose = kind.reads_as == "prose" and parse_query(query).asks != "task"
+        for pair in pairwise(self.rarity) if wants_prose else ():
+            near = f"text: NEAR({' '.join(map(phrase, pair))}, {_NEAR_WORDS})"
+            credit = _NEAR_BONUS * min(map(self.rarity.__getitem__, pair))
+            self._credits.append((credit, _rows(snapshot, index, near)))
 
     @cached_property
     def in_note(self) -> dict[int, float]:

@@ -214,3 +214,14 @@ def test_a_question_that_asks_why_is_shown_the_reason(new_library):
     library = new_library(False).add({"a.md": " ".join(["# Log\n\n", *remarks, reason, "Fine."])})
     assert reason in library.find("why did the pump stop")["results"][0]["snippet"]
     assert reason not in library.find("pump stop")["results"][0]["snippet"]
+
+
+@pytest.mark.parametrize("near", ["a.md", "b.md"])
+def test_words_in_one_sentence_beat_the_same_words_far_apart(new_library, near):
+    filler = "Nothing else was of note that day. " * 5
+    notes = dict.fromkeys(["a.md", "b.md"], f"The valve was new. {filler}It began to leak.\n")
+    notes[near] = f"The valve was new. It began to leak. {filler}\n"
+    notes |= {f"{number}.md": "Other things.\n" for number in range(4)}
+    assert (
+        column(new_library(False).add(notes).find("where was a leak in a valve"), "path")[0] == near
+    )
