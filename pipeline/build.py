@@ -23,10 +23,9 @@ from fieldvault.core.errors import (
 from fieldvault.core.ids import digest
 from fieldvault.core.startup import WithoutExtras
 from fieldvault.core.terminal import notify
-from fieldvault.pipeline import embed as embedding
 from fieldvault.pipeline.dag.plan import Embedded, Plan, Target, in_batches, make_plan
 from fieldvault.pipeline.dag.recipe import recipe_digest
-from fieldvault.pipeline.embed.download import model_at_hand
+from fieldvault.pipeline.embed.model import model_at_hand, model_identity
 from fieldvault.pipeline.report import BuildResult, Outcome, failure_file, note_failure, result_of
 from fieldvault.pipeline.sources import command_vault, kept, kept_documents
 from fieldvault.pipeline.sources import inputs as scanning
@@ -114,7 +113,7 @@ def _embedding(
 
 
 def _lacks_vectors(settings: Settings, manifest: dict[str, Any]) -> bool:
-    model = embedding.model_identity(settings)
+    model = model_identity(settings)
     return model is None or model != manifest["model"] or bool(manifest.get("unembedded"))
 
 
@@ -228,8 +227,10 @@ def _attempt(settings: Settings, request: Request, busy: scanning.BusyFiles) -> 
     failure_file(store).unlink(missing_ok=True)
     promoted = request.promote and outcome.is_new
     if promoted and not _lacks_vectors(settings, outcome.manifest):
+        from fieldvault.pipeline.embed.stage import collect
+
         with closing(Snapshot(store.snapshots / outcome.snapshot).db) as db:
-            embedding.collect(db, settings)
+            collect(db, settings)
     result = result_of(outcome, found, inputs, promoted=promoted, taken_over=taken_over)
     return _remasked(settings, result, inputs) if request.promote else result
 
@@ -273,7 +274,7 @@ def _without_sources(
 def _target(settings: Settings, current: Current | None, inputs: list[scanning.Input]) -> Target:
     """Return what should be served. With embedding off, a snapshot keeps the vectors it has."""
     has_vectors = settings.values["embedding.enabled"] or (current and current.manifest["model"])
-    model = embedding.model_identity(settings) if has_vectors else None
+    model = model_identity(settings) if has_vectors else None
     return Target.of(recipe_digest(settings), inputs, kept.digests(settings), model)
 
 

@@ -166,7 +166,7 @@ def vectors_of(part: str) -> str:
 
 
 def parts_of(manifest: dict[str, Any]) -> dict[str, dict[str, Any]]:
-    """Return each file's `sha256` and `bytes`, by part. Format 1 and exports have one file."""
+    """Return each file's checksum and `bytes`, by part. Format 1 and exports have one file."""
     whole = {"sha256": manifest["database_sha256"], "bytes": manifest["database_bytes"]}
     return dict(manifest.get("parts") or {NOTES: whole})
 

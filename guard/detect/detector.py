@@ -113,8 +113,13 @@ def detector_for(settings: Settings, *, strict: bool = False) -> Detector:
 
 def rules_digest(settings: Settings) -> str:
     """A digest that changes whenever the same text might be redacted differently."""
+    return _rules_digest(_additions(settings))
+
+
+@cache
+def _rules_digest(additions: str) -> str:
     folder = Path(__file__).parent
-    digest = hashlib.sha256(_additions(settings).encode())
+    digest = hashlib.sha256(additions.encode())
     for file in sorted([*folder.rglob("*.py"), *folder.glob("rules/*.toml")]):
         digest.update(file.read_bytes())
     return digest.hexdigest()

@@ -11,13 +11,13 @@ from typing import Any, Literal, NamedTuple
 
 from fieldvault.core.durable import write_json
 from fieldvault.core.ids import digest
-from fieldvault.pipeline import embed
+from fieldvault.pipeline.embed.model import FEW
 from fieldvault.pipeline.sources.inputs import Input
 from fieldvault.pipeline.store.promotion import Current
 from fieldvault.schemas.records import Reading
 from fieldvault.schemas.settings import Settings
 from fieldvault.schemas.store import NOTES, Store, part_file, vectors_of
-from fieldvault.serve.snapshot import Snapshot, file_sha256
+from fieldvault.serve.snapshot import Snapshot, is_intact
 
 PLAN = "plan.json"
 _BATCH_BYTES = 1_000_000  # small, so that the loader starts early and ends soon after the parsers
@@ -114,7 +114,7 @@ def make_plan(
     bases, linked = [], []
 
     def take(part: str, is_unchanged: bool) -> None:
-        if is_unchanged or file_sha256(part_file(folder, part)) == parts[part]["sha256"]:
+        if is_unchanged or is_intact(part_file(folder, part), parts[part]):
             bases.append(part)
             linked.extend([part] if is_unchanged else [])
 
@@ -140,7 +140,7 @@ def make_plan(
         removed=sorted(held - identities),
         batches=in_batches([item for item in inputs if item.identity not in held], target.recipe),
         carried_problems=[p for p in manifest.get("problems", ()) if p["identity"] in unchanged],
-        embed_at_most=None if embedded == "all" else embed.FEW if is_quick else 0,
+        embed_at_most=None if embedded == "all" else FEW if is_quick else 0,
         keeps_vectors=bool(embedded or manifest.get("model")),
     )
 

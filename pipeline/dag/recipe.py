@@ -3,6 +3,7 @@
 import os
 import time
 import unicodedata
+from collections.abc import Iterator
 from hashlib import sha256
 from pathlib import Path
 
@@ -68,11 +69,10 @@ def _code_digest() -> str:
     return _loaded[0]
 
 
-def _files(path: str) -> list[str]:
-    if not os.path.isdir(path):
-        return [path]
-    names = sorted(name for name in os.listdir(path) if not name.startswith((".", "__pycache__")))
-    return [file for name in names for file in _files(os.path.join(path, name))]
+def _files(folder: str) -> Iterator[str]:
+    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+        if not entry.name.startswith((".", "__pycache__")):
+            yield from _files(entry.path) if entry.is_dir() else [entry.path]
 
 
 def _libraries() -> list[str]:

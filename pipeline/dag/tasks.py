@@ -10,9 +10,10 @@ from operator import itemgetter
 from pathlib import Path
 
 from fieldvault.core.durable import write_json
-from fieldvault.pipeline import embed, gate
+from fieldvault.pipeline import gate
 from fieldvault.pipeline.dag.plan import Plan, read_plan
 from fieldvault.pipeline.dag.scheduler import Task, luigi, progress_bar
+from fieldvault.pipeline.embed import stage
 from fieldvault.pipeline.load import manifest, parts, vectors
 from fieldvault.pipeline.parse.batch import parse_batch
 from fieldvault.schemas.store import MANIFEST, NOTES, part_file, read_json
@@ -213,9 +214,9 @@ class Embed(Step):
     def run(self) -> None:
         settings = self.plan.settings
         db = Snapshot(settings.store.snapshots / str(self.plan.current)).db
-        share = embed.shard(embed.pending(db, settings), self.shard, self.shards)
+        share = stage.shard(stage.pending(db, settings), self.shard, self.shards)
         with progress_bar("Embedding", len(share), "text") as advance:
-            is_done = embed.embed(share, settings, seconds=self.seconds, progress=advance)
+            is_done = stage.embed(share, settings, seconds=self.seconds, progress=advance)
         write_json(self.file, is_done)
 
 
@@ -228,4 +229,4 @@ class EmbedBacklog(Step):
         settings = self.plan.settings
         db = Snapshot(settings.store.snapshots / str(self.plan.current)).db
         seconds = settings.values["embedding.backlog_seconds"]
-        write_json(self.file, embed.embed(embed.backlog(db, settings), settings, seconds=seconds))
+        write_json(self.file, stage.embed(stage.backlog(db, settings), settings, seconds=seconds))

@@ -82,7 +82,7 @@ def drop_other_models(store: Store, model: str) -> None:
             file.unlink(missing_ok=True)
 
 
-def forget(store: Store, texts: Iterable[str]) -> None:
+def forget_vectors(store: Store, texts: Iterable[str]) -> None:
     """Overwrite the vectors of these commands, for every model: a vector hints at its text."""
     keys = json.dumps([text_key(text) for text in texts])
     for file in _folder(store).glob("*.db"):

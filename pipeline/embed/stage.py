@@ -1,65 +1,29 @@
-"""The steps of embedding. Only `fetch_model` and `embed` load numpy and the model."""
+"""The steps of embedding. Only `embed` loads numpy and the model."""
 
 import math
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import apsw
 
-from fieldvault.core.durable import write_json
-from fieldvault.core.errors import ModelUnavailable
 from fieldvault.core.ids import digest
 from fieldvault.pipeline.dag.recipe import table_files
 from fieldvault.pipeline.embed.cache import drop_other_models, open_cache
+from fieldvault.pipeline.embed.model import identity_of
 from fieldvault.pipeline.embed.texts import Group, Text, groups_of
 from fieldvault.schemas.kinds import OWNER
 from fieldvault.schemas.settings import Settings
 from fieldvault.serve.search.semantic.models import (
     EmbeddingModel,
     embedding_model,
-    model_note,
-    noted_model,
 )
 
-FEW = 100  # texts that take about a second: not worth promoting a keyword snapshot first
 _SPARE_VECTORS = 2_000  # unused ones that are not worth collecting
 _TEXTS_PER_COMMIT = 256  # the most that an interruption loses
-
-
-def model_identity(settings: Settings) -> str | None:
-    """Return what the model adds to a revision, or None until `fetch_model` has seen it run."""
-    noted = noted_model(settings.store)
-    with suppress(ModelUnavailable):
-        if noted and embedding_model(settings).digest == noted.digest:
-            return _identity(noted)
-    return None
-
-
-def fetch_model(settings: Settings) -> str:
-    """Download the model if need be, try it, and return its identity; or raise ModelUnavailable."""
-    model = embedding_model(settings, download=True)
-    from fieldvault.serve.search.semantic.encoder import try_model
-
-    try_model(settings, model)
-    write_json(model_note(settings.store), model._asdict())
-    return _identity(model)
-
-
-def _identity(model: EmbeddingModel) -> str:
-    return digest(model.digest, _input_digest())
-
-
-@lru_cache
-def _input_digest() -> str:
-    """Digest the files that decide what the model reads: as text, since line ends may vary."""
-    files = map(Path(__file__).with_name, ("texts.py", "model_input.py"))
-    return digest(*(file.read_text(encoding="utf-8") for file in files))
 
 
 def pending(db: apsw.Connection, settings: Settings) -> list[Text]:
@@ -182,7 +146,7 @@ def collect(db: apsw.Connection, settings: Settings) -> None:
 
 def _held(db: apsw.Connection, model: EmbeddingModel) -> dict[int, str]:
     """Return the identity of each group that has vectors which this model and code would make."""
-    reusable = db.execute("SELECT DISTINCT identity FROM vector_model").get == _identity(model)
+    reusable = db.execute("SELECT DISTINCT identity FROM vector_model").get == identity_of(model)
     return dict(db.execute("SELECT document, identity FROM vectors")) if reusable else {}
 
 

@@ -11,7 +11,7 @@ import apsw
 from fieldvault.pipeline.gate import Candidate, Verdict
 from fieldvault.schemas.parts import KEPT_PARTS, counted_tables, kinds_of
 from fieldvault.schemas.store import NOTES, part_file, parts_of
-from fieldvault.serve.snapshot import Snapshot, file_sha256
+from fieldvault.serve.snapshot import Snapshot, file_sha256, is_intact
 
 _PARSED = [kind.table for kind in kinds_of(NOTES)]
 
@@ -20,7 +20,8 @@ def check(candidate: Candidate) -> Verdict:
     """Check the parts that the build wrote. The others passed with the snapshot they come from."""
     plan = candidate.plan
     faults = [
-        *manifest_faults(candidate.manifest),
+        # With a base, the same code has written a manifest that passed.
+        *(() if plan.bases else manifest_faults(candidate.manifest)),
         *_count_faults(candidate, plan.changed),
         *_against_parquet(candidate),
     ]
@@ -36,10 +37,12 @@ def faults_of(snapshot: Snapshot) -> list[str]:
     """Return what is wrong with a snapshot, as far as it can be checked by itself."""
     if faults := [*manifest_faults(snapshot.manifest)]:
         return faults
+    if file_sha256(part_file(snapshot.folder, NOTES)) != snapshot.manifest["database_sha256"]:
+        return ["The database does not match the SHA-256 in its manifest."]
     parts = parts_of(snapshot.manifest)
     for part, stated in parts.items():
-        if file_sha256(file := part_file(snapshot.folder, part)) != stated["sha256"]:
-            return [f"The database {file.name} does not match the SHA-256 in its manifest."]
+        if not is_intact(file := part_file(snapshot.folder, part), stated):
+            return [f"The database {file.name} does not match the checksum in its manifest."]
     faults = [*_page_faults(snapshot.db, parts), *_count_faults(snapshot, [NOTES, *KEPT_PARTS])]
     noted = snapshot.db.execute("SELECT value FROM meta WHERE key = 'revision'").get
     if len(parts) == 1 and noted != snapshot.revision:

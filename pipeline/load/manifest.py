@@ -16,7 +16,7 @@ from fieldvault.pipeline.dag.plan import Plan
 from fieldvault.pipeline.parse.parquet import batch_problems
 from fieldvault.schemas.parts import KEPT_PARTS, counted_tables
 from fieldvault.schemas.store import FORMAT, NOTES, part_file, read_manifest, vectors_of
-from fieldvault.serve.snapshot import file_sha256
+from fieldvault.serve.snapshot import file_checksum, file_sha256
 
 
 def assemble(
@@ -32,7 +32,7 @@ def assemble(
     parts: dict[str, dict[str, Any]] = {}
     for part, file in files.items():
         _link(file, part_file(folder, part))
-        stated = {"sha256": file_sha256(file), "bytes": file.stat().st_size}
+        stated = {"xxh128": file_checksum(file), "bytes": file.stat().st_size}
         parts[part] = stated | embedded.get(part, {})
     for part in plan.linked:
         _link(part_file(plan.store.snapshots / str(plan.current), part), part_file(folder, part))
@@ -60,7 +60,7 @@ def assemble(
         "counts": counts,
         "problems": sorted([*plan.carried_problems, *found], key=lambda problem: problem["path"]),
         "parts": parts,
-        "database_sha256": parts[NOTES]["sha256"],
+        "database_sha256": file_sha256(files[NOTES]) if NOTES in files else base["database_sha256"],
         "database_bytes": parts[NOTES]["bytes"],
         "gate": [],
     }

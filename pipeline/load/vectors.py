@@ -6,8 +6,8 @@ from typing import Any
 
 from fieldvault.core.durable import write_json
 from fieldvault.core.errors import ModelUnavailable
-from fieldvault.pipeline import embed
 from fieldvault.pipeline.dag.plan import Plan, keys_file
+from fieldvault.pipeline.embed import stage
 from fieldvault.pipeline.load.parts import changed_copy
 from fieldvault.schemas.parts import attach_empty_tables, sql
 from fieldvault.schemas.store import part_file, vectors_of
@@ -31,15 +31,15 @@ def load_vectors(plan: Plan, loaded: dict[str, Path], folder: Path) -> dict[str,
                 db.execute(sql("vectors.sql"))
             attach(db, {part: read_only_uri(loaded.get(part) or plan.base(part) or folder)})
             attach_empty_tables(db)
-            missing = embed.pending(db, plan.settings)
+            missing = stage.pending(db, plan.settings)
             if plan.embed_at_most is None or len(missing) <= plan.embed_at_most:
                 # An endpoint that is down must not hold up an edit.
                 with suppress(ModelUnavailable):
-                    embed.embed(missing, plan.settings)
+                    stage.embed(missing, plan.settings)
             elif not plan.keeps_vectors:
                 return {}
             with db:
-                written[name] = embed.load(db, plan.settings, str(plan.target.model))
+                written[name] = stage.load(db, plan.settings, str(plan.target.model))
             count += db.execute("SELECT total(length(owners)) FROM vectors").get
         if base:
             write_json(keys_file(folder, name), {})

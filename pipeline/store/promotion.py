@@ -17,7 +17,7 @@ from fieldvault.schemas.store import (
     read_json,
     read_manifest,
 )
-from fieldvault.serve.snapshot import file_sha256
+from fieldvault.serve.snapshot import is_intact
 
 _COUNTER = "builds.json"
 
@@ -56,7 +56,7 @@ def _looks_whole(folder: Path, part: str, stated: dict[str, Any], thoroughly: bo
     if not file.is_file() or (status := file.stat()).st_size != stated["bytes"]:
         return False
     is_untouched = status.st_mtime_ns < (folder / MANIFEST).stat().st_mtime_ns
-    return (is_untouched and not thoroughly) or file_sha256(file) == stated["sha256"]
+    return (is_untouched and not thoroughly) or is_intact(file, stated)
 
 
 def next_name(store: Store, revision: str) -> str:

@@ -68,11 +68,9 @@ class FreshSnapshot(Snapshot):
         """Share what was derived from the files, which no fresh run changes."""
         return self.stored.derived(compute)
 
-
-def view_of(snapshot: Snapshot) -> str:
-    """Return the revision, and how much fresh history lies over it, for a cursor to go on with."""
-    positions = snapshot.positions if isinstance(snapshot, FreshSnapshot) else ()
-    return _SEPARATOR.join([snapshot.revision[:12], *map(str, positions)])
+    @property
+    def view(self) -> str:
+        return _SEPARATOR.join([super().view, *map(str, self.positions)])
 
 
 def notice_of(snapshot: Snapshot) -> str | None:

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple, TypeVar
 from zlib import crc32
 
 from fieldvault.core.errors import BadInput
-from fieldvault.serve.history.fresh import view_of
 from fieldvault.serve.search.keyword import Match, Ranking
 from fieldvault.serve.snapshot import Snapshot
 from fieldvault.serve.snapshot.reader import Vault
@@ -26,7 +25,7 @@ _serialised = json.JSONEncoder(ensure_ascii=False).encode
 class Cursor(NamedTuple):
     """A place in a ranking, from which any process can go on. `question` decides the order."""
 
-    revisions: tuple[str, ...]  # the `view_of` each snapshot that was searched
+    revisions: tuple[str, ...]  # the `view` of each snapshot that was searched
     position: int
 
     def encode(self, question: object) -> str:
@@ -147,7 +146,7 @@ class Pager:
         self.start = resumed.position if resumed else 0
 
     def page(self, filled: Filled, **stated: Any) -> Record:
-        views, position = (view_of(self.snapshot),), filled.next_position
+        views, position = (self.snapshot.view,), filled.next_position
         cursor = None if position is None else Cursor(views, position).encode(self._question)
         return envelope(filled, cursor, self.snapshot.revision, **stated)
 

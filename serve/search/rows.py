@@ -1,10 +1,8 @@
 """Reading a row of any kind: its text, and what a hit says of it."""
 
-import json
 from typing import Any
 
 from fieldvault.schemas.kinds import Kind
-from fieldvault.serve.search.sentences import Sentence, lines_of, sentences
 from fieldvault.serve.snapshot import Snapshot
 
 
@@ -35,16 +33,3 @@ def size_of(snapshot: Snapshot, kind: Kind) -> int:
 def index_columns(snapshot: Snapshot, kind: Kind) -> list[str]:
     """Return the columns of a kind's index, of which an older snapshot has fewer."""
     return [name for _, name, *_ in snapshot.db.execute(f"PRAGMA table_info({kind.fts})")]
-
-
-def passage_of(snapshot: Snapshot, row: int) -> list[Sentence]:
-    """Return a passage's sentences, and its lines of code and of output."""
-    sql = "SELECT document, line, start, end, pasted FROM chunks WHERE row = ?"
-    document, line, start, end, pasted = snapshot.db.execute(sql, (row,)).get
-    code = snapshot.db.execute(
-        "SELECT line, text FROM commands WHERE document = ?1 AND start < ?2"
-        " UNION ALL SELECT line, text FROM scripts WHERE document = ?1 AND start < ?2",
-        (document, end),
-    )
-    edges = [at - start for at in json.loads(pasted)]
-    return sentences(snapshot.text(document)[start:end], edges, lines_of(code), line)

@@ -105,6 +105,11 @@ class Snapshot:
         self._derived: dict[Callable[[Snapshot], Any], Any] = {}
 
     @property
+    def view(self) -> str:
+        """What a cursor goes on with: the revision, and how much fresh history lies over it."""
+        return self.revision[:12]
+
+    @property
     def stored(self) -> "Snapshot":
         """The snapshot as its files hold it, with nothing laid over it."""
         return self
@@ -154,6 +159,23 @@ def files_at(sources: Iterable[Source], path: str) -> list[Path]:
     if ".." in Path(path).parts or Path(path).anchor:
         return []  # an imported snapshot is not trusted to name files
     return [file for source in sources if os.path.isfile(file := Path(source.path, path))]
+
+
+def file_checksum(file: Path) -> str:
+    """Return what shows damage to a part, at a tenth of the cost of its SHA-256."""
+    from hashlib import file_digest
+
+    from xxhash import xxh3_128
+
+    with file.open("rb") as stream:
+        return file_digest(stream, xxh3_128).hexdigest()
+
+
+def is_intact(file: Path, stated: Mapping[str, Any]) -> bool:
+    """Whether a part's file has the checksum that `parts_of` states for it."""
+    if "xxh128" in stated:
+        return bool(file_checksum(file) == stated["xxh128"])
+    return bool(file_sha256(file) == stated["sha256"])
 
 
 def file_sha256(file: Path) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 from fieldvault.core.ids import digest
 from fieldvault.schemas.settings import Settings
 from fieldvault.serve.failures import USER_ERRORS
-from fieldvault.serve.history.fresh import view_of, with_fresh_history
+from fieldvault.serve.history.fresh import with_fresh_history
 from fieldvault.serve.notes.lint.links import visible_files
 from fieldvault.serve.snapshot.reader import Vault
 
@@ -38,7 +38,7 @@ class Monitor:
             if time.monotonic() >= self._due or stamps["store"] != self._seen["stamps"]["store"]:
                 started = time.thread_time()
                 stamps["files"] = _or_none(self._files_stamp)
-                stamps["history"] = _or_none(lambda: view_of(with_fresh_history(self._vault)))
+                stamps["history"] = _or_none(lambda: with_fresh_history(self._vault).view)
                 self._seen = {"stamps": stamps, "troubles": self._troubles()}
                 self._due = time.monotonic() + _REST * (time.thread_time() - started)
             return self._seen

@@ -121,7 +121,7 @@ def test_a_suggestion_does_not_disturb_the_results(vault):
 @pytest.mark.parametrize("command", ["search", "prose", "knowledge", "suggest"])
 def test_escape_sequences_in_notes_are_shown_and_not_sent(vault, command):
     shown = vault(command, "klaxon").out
-    assert "\\x1b]0;owned\\x07" in shown
+    assert "\\x1b]52;c;b3duZWQ=\\x1b" in shown
     assert "\x1b" not in shown
 
 
@@ -207,7 +207,9 @@ def test_a_missing_or_damaged_snapshot_says_what_to_run(vault, workspace):
     database.write_bytes(b"not a database" * 100)
     outcome = vault("search", "nmap")
     assert outcome.status == 1
-    assert "vault index --rebuild" in outcome.err
+    assert "Run `vault index`" in outcome.err
+    workspace.run("index")
+    assert "nmap host" in vault("search", "nmap").out
 
 
 def test_damage_that_sqlite_does_not_notice_is_no_traceback(workspace):

@@ -258,6 +258,7 @@ def test_each_source_is_judged_by_itself(workspace, tmp_path):
     assert "small has 1 notes, down from 14" in rejection(workspace, "shrink")
     for file in small[1:]:  # moved to another source, they are no loss
         (tmp_path / file.name).rename(workspace.notes / file.name)
+    workspace.write("new.md", "With no change, there would be nothing to judge.")
     assert workspace.build().promoted
 
 

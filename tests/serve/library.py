@@ -104,6 +104,6 @@ Which account was roastable?
     "many.md": "# Many\n\n"
     + fence(*(f"curl http://site/{n} {'-v ' * (n % 3)}" for n in range(300))),
     "huge.md": "# Huge\n\n" + fence(f"openssl enc -in {'payload ' * 400}", "openssl version"),
-    "hostile.md": "# Red \x1b[31m\n\n" + fence("printf 'klaxon \x1b]0;owned\x07'"),
+    "hostile.md": "# Red \x1b[31m\n\n" + fence("printf 'klaxon \x1b]52;c;b3duZWQ=\x1b\\'"),
 }
 HISTORY = ": 1700000000:0;rsync -a photos/ backup/\n"

@@ -16,8 +16,8 @@ import apsw
 from fieldvault.assistants.editor import read_settings, section, write_settings
 from fieldvault.core.errors import BadInput, NoSnapshot, NotFound, VaultError
 from fieldvault.core.ids import digest as digest_of
-from fieldvault.pipeline import embed
 from fieldvault.pipeline.build import build, republish
+from fieldvault.pipeline.embed.cache import forget_vectors
 from fieldvault.pipeline.sources.conversations import digest, kept, take_in
 from fieldvault.pipeline.sources.conversations.following import (
     Exclusions,
@@ -66,6 +66,7 @@ def index_conversations(settings: Settings, paths: Sequence[str | Path] = ()) ->
         tally = take_in(settings, retry=found)
         if found and found.keys() <= tally.skipped.keys():
             before.save(store)
+            take_in(settings)  # which notes the places again
             path = next(iter(found))
             raise BadInput(f"{path} cannot be read: {tally.skipped[path]}.", "Nothing was indexed.")
         deleted = _purge(settings)
@@ -220,7 +221,7 @@ def _purge(settings: Settings, *, everything: bool = False) -> list[str]:
             closing(Snapshot(settings.store.snapshots / name)) as held,
         ):
             rows = held.db.execute(_TEXTS, (everything, json.dumps(owed)))
-            embed.forget(settings.store, (text for (text,) in rows))
+            forget_vectors(settings.store, (text for (text,) in rows))
     deleted = purge(settings, CONVERSATION.loader, holds)
     with kept.opened(settings.store) as conversations:
         conversations.note(PURGE_OWED, "")

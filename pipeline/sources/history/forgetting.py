@@ -11,8 +11,8 @@ from typing import Any
 from fieldvault.core.dates import epoch_of
 from fieldvault.core.errors import BadInput, CandidateRejected, NotFound
 from fieldvault.guard.detect import detector_for
-from fieldvault.pipeline import embed
 from fieldvault.pipeline.build import build, republish
+from fieldvault.pipeline.embed.cache import forget_vectors
 from fieldvault.pipeline.gate import CHECKS, NEVER_FORCED
 from fieldvault.pipeline.sources.history import kept, refresh
 from fieldvault.pipeline.sources.history.indexing import named_file
@@ -160,7 +160,7 @@ def _forget(history: KeptHistory, runs: list[Any]) -> set[str]:
     """Delete rows of `_RUNS`, have later readings pass over them, and return what they showed."""
     if not runs:
         return set()
-    embed.forget(history.store, {text for run in runs for text in run[3:]})
+    forget_vectors(history.store, {text for run in runs for text in run[3:]})
     history.delete(run[0] for run in runs)
     for file in history.files():
         if times := {time for _, number, time, *_ in runs if number == file.number}:
@@ -182,7 +182,7 @@ def rewrite_history(settings: Settings, *, confirm: bool = False) -> dict[str, A
             changed = "SELECT DISTINCT text, shown FROM runs WHERE shown NOT NULL ORDER BY text"
             rows: list[Any] = history.db.execute(changed).fetchall()
             if confirm and (_mask_folders(history) or rows):
-                embed.forget(settings.store, [text for text, _ in rows])
+                forget_vectors(settings.store, [text for text, _ in rows])
                 history.db.execute(
                     "DELETE FROM runs WHERE shown = '';"
                     "UPDATE runs SET (text, shown) = (shown, NULL) WHERE shown NOT NULL"

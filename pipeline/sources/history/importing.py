@@ -9,7 +9,7 @@ from fieldvault.core.histfile.bookmark import Reading, stamp_of
 from fieldvault.core.histfile.reading import read_history
 from fieldvault.core.startup import CollectorPaused
 from fieldvault.core.terminal import notify
-from fieldvault.pipeline import embed
+from fieldvault.pipeline.embed.cache import forget_vectors
 from fieldvault.pipeline.sources.history import format_1
 from fieldvault.pipeline.sources.history.kept import File, KeptHistory
 from fieldvault.schemas.history import Run
@@ -158,7 +158,7 @@ def _drop_deleted(kept: KeptHistory, file: File, gone: dict[int, Run], left: int
     elif gone:
         kept.delete(gone)
         kept.has_forgotten = True
-        embed.forget(kept.store, {run.text for run in gone.values()} - kept.texts())
+        forget_vectors(kept.store, {run.text for run in gone.values()} - kept.texts())
 
 
 def _not_forgotten(runs: list[Run], file: File, reading: Reading, tally: Tally) -> list[Run]:

@@ -113,9 +113,9 @@ def opened(settings: Settings) -> Iterator["KeptHistory"]:
         if is_changed or not bookmarks(settings.store).exists():
             _publish(kept, settings.store)
         if kept.masked:
-            from fieldvault.pipeline.embed import forget
+            from fieldvault.pipeline.embed.cache import forget_vectors
 
-            forget(settings.store, kept.masked)
+            forget_vectors(settings.store, kept.masked)
             db.execute("VACUUM")  # a page that was split keeps old rows in its unused part
 
 

@@ -10,7 +10,7 @@ import apsw
 from fieldvault.core.errors import BadInput, NoSnapshot, VaultError
 from fieldvault.schemas.kinds import HISTORY
 from fieldvault.schemas.tools.find import FIND
-from fieldvault.serve.history.fresh import notice_of, view_of, with_fresh_history
+from fieldvault.serve.history.fresh import notice_of, with_fresh_history
 from fieldvault.serve.history.questions import runs_asked
 from fieldvault.serve.search.hybrid.answer import Answer
 from fieldvault.serve.search.hybrid.federation import LOCAL, members
@@ -69,7 +69,7 @@ def find(
     next_cursor = None
     if filled.next_position is not None:
         draft = "" if hypothetical else urlsafe_b64encode(answer.hypothetical.encode()).decode()
-        bound = tuple(view_of(snapshots[n]) if n in snapshots else _ABSENT for n in searched)
+        bound = tuple(snapshots[n].view if n in snapshots else _ABSENT for n in searched)
         next_cursor = Cursor(bound, filled.next_position).encode([*question, draft])
         next_cursor += f"{_DRAFT}{draft}" if draft else ""
     unmatched, meant = answer.unmatched_words()

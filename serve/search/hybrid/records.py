@@ -1,5 +1,6 @@
 """A hit as a page shows it."""
 
+import json
 import re
 from collections.abc import Sequence
 
@@ -10,8 +11,9 @@ from fieldvault.serve.search.hybrid.fusion import Hit, Search
 from fieldvault.serve.search.hybrid.snippets import hidden_match, snippet
 from fieldvault.serve.search.keyword.highlight import Excerpt
 from fieldvault.serve.search.paging import Record
-from fieldvault.serve.search.rows import chunk_text, passage_of, read_row
-from fieldvault.serve.search.sentences import sentences
+from fieldvault.serve.search.rows import chunk_text, read_row
+from fieldvault.serve.search.sentences import Sentence, lines_of, sentences
+from fieldvault.serve.snapshot import Snapshot
 from fieldvault.serve.snapshot.references import reference
 
 
@@ -49,7 +51,7 @@ def _excerpt(hit: Hit, text: str) -> Excerpt:
     highlighter = search.highlighter(hit.kind)
     if kind.reads_as == "script":
         return highlighter.excerpt(text)
-    passage = passage_of(search.snapshot, hit.row) if kind.in_notes else sentences(text.encode())
+    passage = _passage(search.snapshot, hit.row) if kind.in_notes else sentences(text.encode())
     rarity = search.matchers[hit.kind].rarity if hit.kind in search.matchers else {}
     cosines = search.near.windows(hit.kind, hit.row) if search.near else ()
     excerpt = snippet(passage, highlighter, rarity, cosines, search.asks_why)
@@ -85,3 +87,16 @@ def _sources(search: Search, text_key: int) -> int:
         sql = f"SELECT {kind.origin} FROM {kind.table} t WHERE text_key = ? AND ({where.sql})"
         holders.update(search.snapshot.db.execute(sql, (text_key, *where.values)))
     return len(holders)
+
+
+def _passage(snapshot: Snapshot, row: int) -> list[Sentence]:
+    """Return a passage's sentences, and its lines of code and of output."""
+    sql = "SELECT document, line, start, end, pasted FROM chunks WHERE row = ?"
+    document, line, start, end, pasted = snapshot.db.execute(sql, (row,)).get
+    code = snapshot.db.execute(
+        "SELECT line, text FROM commands WHERE document = ?1 AND start < ?2"
+        " UNION ALL SELECT line, text FROM scripts WHERE document = ?1 AND start < ?2",
+        (document, end),
+    )
+    edges = [at - start for at in json.loads(pasted)]
+    return sentences(snapshot.text(document)[start:end], edges, lines_of(code), line)

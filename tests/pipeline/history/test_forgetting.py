@@ -7,7 +7,7 @@ import pytest
 
 from fieldvault.core.errors import BadInput, CandidateRejected, ModelUnavailable, NotFound
 from fieldvault.core.ids import text_key
-from fieldvault.pipeline import embed
+from fieldvault.pipeline.embed.model import fetch_model
 from fieldvault.pipeline.sources.history.forgetting import forget_history, rewrite_history
 from fieldvault.pipeline.sources.history.indexing import index_history
 from fieldvault.pipeline.store.retention import set_pinned
@@ -257,7 +257,7 @@ def test_rewrite_shows_its_changes_first_and_then_leaves_no_old_text(shell, work
 def test_clear_takes_a_command_s_vector_and_leaves_the_others(shell, workspace, monkeypatch):
     monkeypatch.setenv("VAULT_EMBED", "1")
     try:
-        embed.fetch_model(workspace.settings)
+        fetch_model(workspace.settings)
     except ModelUnavailable as error:
         pytest.skip(str(error))
     shell.index(zsh((0, SLIP), (10**7, "make docs")))

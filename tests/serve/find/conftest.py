@@ -1,7 +1,7 @@
 import pytest
 
 from fieldvault.core.errors import ModelUnavailable
-from fieldvault.pipeline import embed
+from fieldvault.pipeline.embed.model import fetch_model
 from fieldvault.pipeline.gate import retrieval
 from fieldvault.schemas.settings import load_settings
 from fieldvault.serve.search.semantic.encoder import Encoder
@@ -28,7 +28,7 @@ def new_library(tmp_path_factory):
 def model(new_library):
     settings = new_library(True).settings
     try:
-        embed.fetch_model(settings)
+        fetch_model(settings)
     except ModelUnavailable as error:
         pytest.skip(f"No embedding model: {error}")
     return embedding_model(settings)

@@ -8,11 +8,12 @@ import pytest
 
 from fieldvault.core.errors import CandidateRejected, ModelUnavailable
 from fieldvault.pipeline import build as building
-from fieldvault.pipeline import embed
 from fieldvault.pipeline.dag import run
 from fieldvault.pipeline.embed import stage, texts
 from fieldvault.pipeline.embed.cache import open_cache
+from fieldvault.pipeline.embed.model import fetch_model
 from fieldvault.pipeline.embed.model_input import passage_windows
+from fieldvault.pipeline.embed.texts import Text
 from fieldvault.pipeline.sources.history.forgetting import clear_history
 from fieldvault.schemas.catalogue import Catalogue
 from fieldvault.serve.search.hybrid import answer
@@ -115,18 +116,18 @@ def test_an_interrupted_embedding_resumes(library, encoded, monkeypatch):
 
     monkeypatch.setattr(stage, "_TEXTS_PER_COMMIT", 3)
     db = library.using(enabled=False).add(FEW_NOTES).vault.snapshot().db
-    embed.fetch_model(library.settings)
-    waiting = embed.pending(db, library.settings)
+    fetch_model(library.settings)
+    waiting = stage.pending(db, library.settings)
     with pytest.raises(KeyboardInterrupt):
-        embed.embed(waiting, library.settings, progress=interrupt)
-    assert embed.pending(db, library.settings) == waiting[3:]
+        stage.embed(waiting, library.settings, progress=interrupt)
+    assert stage.pending(db, library.settings) == waiting[3:]
     assert library.add({}).find("bread")["mode"] == "hybrid"
     assert sorted(encoded) == sorted([*(text.words for text in waiting), "bread"])
 
 
 def test_shards_share_the_work_without_overlap():
-    waiting = [embed.Text(f"text {n}") for n in range(60)]
-    shards = [embed.shard(waiting, index, 3) for index in range(3)]
+    waiting = [Text(f"text {n}") for n in range(60)]
+    shards = [stage.shard(waiting, index, 3) for index in range(3)]
     assert sorted(text for shard in shards for text in shard) == sorted(waiting)
     assert all(shards)
 

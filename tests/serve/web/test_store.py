@@ -7,8 +7,8 @@ import subprocess
 import pytest
 
 from fieldvault.core.errors import CandidateRejected, ModelUnavailable
-from fieldvault.pipeline import embed
 from fieldvault.pipeline.build import build
+from fieldvault.pipeline.embed.model import FEW, fetch_model
 from fieldvault.serve.snapshot import Snapshot
 from fieldvault.serve.snapshot.compare import difference, find_snapshot
 from tests.serve.web.browsing import clipboard, expect, title, visit
@@ -143,18 +143,18 @@ def test_comparing_reindexing_and_rolling_back_with_embedding_on(page, workspace
     fill(workspace, THREE)
     monkeypatch.setenv("VAULT_EMBED", "1")
     try:
-        embed.fetch_model(workspace.settings)
+        fetch_model(workspace.settings)
     except ModelUnavailable as error:
         pytest.skip(f"No embedding model: {error}")
     # More than a build embeds on its way, so a keyword snapshot comes first.
-    for number in range(embed.FEW + 1):
+    for number in range(FEW + 1):
         workspace.write(f"fleet/{number}.md", f"Vessel {number} sails the ocean.\n")
     with serving(workspace.settings, may_build=True) as address:
         visit(page, f"{address}/snapshots")
         page.locator("#reindex").click()
         expect(builds(page).first).to_contain_text(re.compile("^3-.*serving.*vectors"))
         expect(page.get_by_label("Compare with")).to_have_value(re.compile("^1-"))
-        expect(page.locator("h3").first).to_contain_text(f"{embed.FEW + 1} added")
+        expect(page.locator("h3").first).to_contain_text(f"{FEW + 1} added")
 
         visit(page, f"{address}/search?q=ship+at+sea&mode=semantic")
         expect(page.locator(".hit").first).to_contain_text("sails the ocean")

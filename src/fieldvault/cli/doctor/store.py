@@ -8,7 +8,7 @@ from fieldvault.cli.doctor.finding import Finding, Subject, advice, ok, problem
 from fieldvault.core.errors import ModelUnavailable, VaultError
 from fieldvault.guard.detect import detector_for
 from fieldvault.pipeline.dag.recipe import table_files
-from fieldvault.pipeline.embed import model_identity
+from fieldvault.pipeline.embed.model import model_identity
 from fieldvault.pipeline.parse.tables import load_tables
 from fieldvault.pipeline.sources import inputs, kept, omissions
 from fieldvault.pipeline.sources.roots import effective_sources

@@ -1,7 +1,6 @@
 """Each kind of result as text, in Command Vault's layout with a `Path:` line added."""
 
 from fieldvault.cli.search.screen import NOTHING_FOUND, Screen
-from fieldvault.serve.history.runs import described
 from fieldvault.serve.search.paging import Record
 
 _PURPOSE_CHARS = 100
@@ -88,6 +87,8 @@ def knowledge(screen: Screen, page: Record) -> None:
 
 
 def context(screen: Screen, page: Record) -> None:
+    from fieldvault.serve.history.runs import described
+
     source = page["source"]
     screen.field("Reference", page["reference"])
     screen.field("Source", _source(source["filename"], source["section"]))
@@ -104,6 +105,8 @@ def context(screen: Screen, page: Record) -> None:
 
 
 def runs(screen: Screen, heading: str, listed: list[Record] | None) -> None:
+    from fieldvault.serve.history.runs import described
+
     if listed:
         screen.line(f"\n{heading}:")
     for run in listed or ():

@@ -16,7 +16,7 @@ from fieldvault.core.errors import BadInput
 from fieldvault.core.startup import for_index_command
 from fieldvault.core.terminal import notify
 from fieldvault.pipeline.build import build, republish
-from fieldvault.pipeline.embed.download import FAILED_FETCH
+from fieldvault.pipeline.embed.model import FAILED_FETCH
 from fieldvault.pipeline.report import BuildResult
 from fieldvault.pipeline.sources.roots import effective_sources, folders_of_type
 from fieldvault.pipeline.store import maintenance
