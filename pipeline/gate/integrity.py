@@ -20,8 +20,7 @@ def check(candidate: Candidate) -> Verdict:
     """Check the parts that the build wrote. The others passed with the snapshot they come from."""
     plan = candidate.plan
     faults = [
-        # With a base, the same code has written a manifest that passed.
-        *(() if plan.bases else manifest_faults(candidate.manifest)),
+        *manifest_faults(candidate.manifest),
         *_count_faults(candidate, plan.changed),
         *_against_parquet(candidate),
     ]

@@ -11,13 +11,13 @@ from pathlib import Path, PureWindowsPath
 import pytest
 
 from fieldvault.pipeline.build import build
-from fieldvault.pipeline.dag import plan
 from fieldvault.pipeline.load import manifest
 from fieldvault.pipeline.store import archive
 from fieldvault.pipeline.store.joined import joined
 from fieldvault.schemas import parts
 from fieldvault.schemas.settings import load_settings
-from fieldvault.serve.snapshot import Snapshot, file_sha256, read_only_uri
+from fieldvault.serve import snapshot
+from fieldvault.serve.snapshot import Snapshot, file_checksum, file_sha256, read_only_uri
 from fieldvault.serve.snapshot.reader import Vault
 from tests.pipeline.helpers import commands, fenced
 from tests.pipeline.history.helpers import Shell, lines
@@ -43,9 +43,9 @@ def inodes(workspace):
 
 def test_a_change_reads_and_writes_only_its_own_part(workspace, shell, monkeypatch):
     hashed = []
-    for module in (plan, manifest):
+    for module in (snapshot, manifest):
         monkeypatch.setattr(
-            module, "file_sha256", lambda file: hashed.append(file.name) or file_sha256(file)
+            module, "file_checksum", lambda file: hashed.append(file.name) or file_checksum(file)
         )
     first = inodes(workspace)
     workspace.write("a.md", fenced("echo two"))

@@ -100,6 +100,15 @@ HISTORY = {
     ),
     "bash_history": "tar czf glazes.tgz glazes\ncurl -I kiln.example\ntar czf glazes.tgz glazes\n",
 }
+OTHER_FORMATS = {
+    "lab/loading.org": "* Loading\nLeave a finger of room between the shelves.\n",
+    "lab/wash.txt": "Paint the shelves with wash before each glaze.\n",
+}
+CONVERSATION = (
+    "Why does the firing stop early?",
+    "The thermocouple may be loose, so I will read it.",
+    ("pyrometer --read", "no signal on channel 1", 1),
+)
 
 
 def index(product):

@@ -1,6 +1,6 @@
-"""A store that the release wrote, with notes, history, kept documents and vectors.
+"""A store of each released format, with notes, history, kept documents and vectors.
 
-record_store.py made it from sample.py. Its sources are gone: `archive` since before its last
+record_store.py made them from sample.py. Their sources are gone: `archive` since before the last
 build, and the others since.
 """
 
@@ -14,9 +14,7 @@ import pytest
 from tests.release import frozen, sample
 from tests.release.product import Product, has_model
 
-STORE = Path(__file__).parent.parent / "fixtures" / "format-1-full"
-EXTRAS = STORE.with_name(f"{STORE.name}-extras")
-REFERENCES = json.loads((EXTRAS / "references.json").read_bytes())
+FIXTURES = Path(__file__).parent.parent / "fixtures"
 NOTES = sample.LAB | sample.PROJECT | sample.ARCHIVE
 RUNS = {
     "dig kiln.example": ("zsh", 2, "2023-11-14T22:13:20+00:00", "2023-11-15T22:13:20+00:00"),
@@ -26,10 +24,20 @@ RUNS = {
 }
 
 
-def with_store(folder):
-    product = Product(folder)
-    shutil.copytree(STORE, product.store)
+@pytest.fixture(params=["format-1-full", "format-2"])
+def stored(request):
+    return FIXTURES / request.param
+
+
+@pytest.fixture
+def product(stored, tmp_path):
+    product = Product(tmp_path)
+    shutil.copytree(stored, product.store)
     return product
+
+
+def extra(stored, name):
+    return stored.with_name(f"{stored.name}-extras") / name
 
 
 @contextmanager
@@ -40,7 +48,8 @@ def served(product):
 
 def assert_history_is_whole(client):
     fields = ("shell", "occurrence_count", "first_seen", "last_seen")
-    runs = client.answer("search_history")["results"]
+    found = client.answer("search_history", limit=50)["results"]
+    runs = [run for run in found if run["shell"] != "atuin"]
     assert len(runs) == len(RUNS)
     assert {run["sanitized_command"]: tuple(map(run.get, fields)) for run in runs} == RUNS
 
@@ -56,15 +65,29 @@ def assert_notes_are_whole(client):
     assert {"nmap -sV 192.0.2.21", "rsync -a photos/ backup/"} <= set(commands)
 
 
-def assert_old_references_read(client):
-    for reference, content in REFERENCES.items():
+def assert_old_references_read(client, stored):
+    for reference, content in json.loads(extra(stored, "references.json").read_bytes()).items():
         assert content in client.answer("read_context", reference=reference)["content"]
 
 
-def assert_whole(client):
+def assert_circumstances_and_conversations_are_whole(client):
+    def hits(query, *keys):
+        found = client.answer("vault_find", query=query, mode="keyword")["results"]
+        return [tuple(map(hit.get, keys)) for hit in found]
+
+    assert ("history", "/home/ann/proj", 2) in hits("tset", "kind", "cwd", "exit_status")
+    assert ("command", "2025-03-04T12:00:00+00:00", "/home/me/shop", 1) in hits(
+        "pyrometer", "role", "date", "cwd", "exit_status"
+    )
+    assert ("assistant",) in hits("thermocouple", "role")
+
+
+def assert_whole(client, stored):
     assert_history_is_whole(client)
     assert_notes_are_whole(client)
-    assert_old_references_read(client)
+    assert_old_references_read(client, stored)
+    if stored.name != "format-1-full":
+        assert_circumstances_and_conversations_are_whole(client)
 
 
 def contents(store):
@@ -72,18 +95,17 @@ def contents(store):
     return {file.relative_to(store): file.read_bytes() for file in files}
 
 
-def test_it_answers_and_is_left_unchanged(tmp_path):
-    product = with_store(tmp_path)
+def test_it_answers_and_is_left_unchanged(product, stored):
     with served(product) as client:
-        assert_whole(client)
+        assert_whole(client, stored)
     assert product.json("vault snapshot verify")["ok"]
-    assert contents(STORE).items() <= contents(product.store).items()
+    assert contents(stored).items() <= contents(product.store).items()
 
 
 @pytest.mark.skipif(not has_model(), reason="The embedding model is not on this machine.")
-def test_its_vectors_answer(tmp_path):
+def test_its_vectors_answer(product):
     query = "why does ceramic break"  # shares no word with its answer
-    with served(with_store(tmp_path)) as client:
+    with served(product) as client:
         page = client.answer("vault_find", query=query, mode="semantic", limit=2)
         assert page["mode"] == "semantic"
         assert "cooling.md" in [hit["path"] for hit in page["results"]]
@@ -93,13 +115,12 @@ def test_its_vectors_answer(tmp_path):
             assert set(then) <= set(client.answer(tool, query=query)["results"][0])
 
 
-def test_indexing_loses_nothing(tmp_path):
-    product = with_store(tmp_path)
+def test_indexing_loses_nothing(product, stored):
     product.write({"new/clay.md": "# Clay\n\nWedge the stoneware first.\n"})
     with served(product) as client:
         for line in ("vault index", "vault index --add new", "vault index --rebuild"):
             product.output(line)
-            assert_whole(client)
+            assert_whole(client, stored)
         assert "stoneware" in client.answer("vault_read", id="clay")["content"]
 
         # The same runs, met again in another place, are not counted twice.
@@ -109,8 +130,7 @@ def test_indexing_loses_nothing(tmp_path):
         assert_history_is_whole(client)
 
 
-def test_what_it_kept_outlives_its_snapshots(tmp_path):
-    product = with_store(tmp_path)
+def test_what_it_kept_outlives_its_snapshots(product, stored):
     shutil.rmtree(product.store / "snapshots")
     (product.store / "current.json").unlink()
     product.write({"new/clay.md": "# Clay\n"})
@@ -118,13 +138,15 @@ def test_what_it_kept_outlives_its_snapshots(tmp_path):
     with served(product) as client:
         assert_history_is_whole(client)
         assert "spare disk nightly" in client.answer("vault_read", id="backup")["content"]
+        if stored.name != "format-1-full":
+            assert_circumstances_and_conversations_are_whole(client)
 
 
-def test_its_export_imports_and_exports_again(tmp_path):
+def test_its_export_imports_and_exports_again(tmp_path, stored):
     product = Product(tmp_path)
-    shutil.copy(EXTRAS / "export.fieldvault", tmp_path)
+    shutil.copy(extra(stored, "export.fieldvault"), tmp_path)
     product.output("vault --store first snapshot import export.fieldvault")
-    product.output("vault --store first snapshot export again.fieldvault")
+    product.output("vault --store first snapshot export --conversations again.fieldvault")
     product.output("vault snapshot import again.fieldvault")
     with served(product) as client:
-        assert_whole(client)
+        assert_whole(client, stored)
