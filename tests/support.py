@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 
+from fieldvault.core.errors import ModelUnavailable
+from fieldvault.pipeline.embed.model import fetch_model
 from fieldvault.schemas.settings import load_settings, settings_file
 from fieldvault.serve.snapshot.reader import Vault
 
@@ -23,6 +25,14 @@ def shared(relative):
     if not path.exists():
         pytest.skip(f"../shared/{relative} is absent")
     return path
+
+
+def need_model(settings):
+    """Download the embedding model if it is not here, and skip the test if it cannot be had."""
+    try:
+        fetch_model(settings.overriding({"embedding.enabled": True}))
+    except ModelUnavailable as error:
+        pytest.skip(f"No embedding model: {error}")
 
 
 def was_killed(write, step):

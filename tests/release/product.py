@@ -7,17 +7,13 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
-from huggingface_hub import constants, try_to_load_from_cache
+from huggingface_hub import constants
 from mcp import StdioServerParameters, stdio_client
 
 from tests.mcp_client import connected
 
 INSTALLED = Path(sys.executable).parent
 _INHERITED = ("SYSTEMROOT", "TMPDIR", "LD_LIBRARY_PATH", "PYTHONPYCACHEPREFIX")
-
-
-def has_model():
-    return isinstance(try_to_load_from_cache("Xenova/all-MiniLM-L6-v2", "tokenizer.json"), str)
 
 
 class Product:

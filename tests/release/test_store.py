@@ -11,8 +11,10 @@ from pathlib import Path
 
 import pytest
 
+from fieldvault.schemas.settings import load_settings
 from tests.release import frozen, sample
-from tests.release.product import Product, has_model
+from tests.release.product import Product
+from tests.support import need_model
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 NOTES = sample.LAB | sample.PROJECT | sample.ARCHIVE
@@ -102,8 +104,8 @@ def test_it_answers_and_is_left_unchanged(product, stored):
     assert contents(stored).items() <= contents(product.store).items()
 
 
-@pytest.mark.skipif(not has_model(), reason="The embedding model is not on this machine.")
 def test_its_vectors_answer(product):
+    need_model(load_settings())
     query = "why does ceramic break"  # shares no word with its answer
     with served(product) as client:
         page = client.answer("vault_find", query=query, mode="semantic", limit=2)

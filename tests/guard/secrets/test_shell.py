@@ -210,7 +210,7 @@ def test_any_text_is_rewritten_or_refused_and_no_marker_escapes(text):
         assert rewritten.count("get A") == min(used, 1)
 
 
-@pytest.mark.parametrize("shell", filter(shutil.which, ["bash", "zsh", "sh"]))
+@pytest.mark.parametrize("shell", [name for name in ("bash", "zsh", "sh") if shutil.which(name)])
 @pytest.mark.parametrize(
     "text",
     [

@@ -1,12 +1,11 @@
 import pytest
 
-from fieldvault.core.errors import ModelUnavailable
-from fieldvault.pipeline.embed.model import fetch_model
 from fieldvault.pipeline.gate import retrieval
 from fieldvault.schemas.settings import load_settings
 from fieldvault.serve.search.semantic.encoder import Encoder
 from fieldvault.serve.search.semantic.models import embedding_model
 from tests.serve.find.library import HISTORY, NOTES, Library
+from tests.support import need_model
 
 
 @pytest.fixture(scope="session")
@@ -27,10 +26,7 @@ def new_library(tmp_path_factory):
 @pytest.fixture(scope="session")
 def model(new_library):
     settings = new_library(True).settings
-    try:
-        fetch_model(settings)
-    except ModelUnavailable as error:
-        pytest.skip(f"No embedding model: {error}")
+    need_model(settings)
     return embedding_model(settings)
 
 

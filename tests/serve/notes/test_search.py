@@ -1,10 +1,9 @@
 import pytest
 
-from fieldvault.core.errors import BadInput, ModelUnavailable
+from fieldvault.core.errors import BadInput
 from fieldvault.pipeline.build import build
-from fieldvault.serve.search.semantic.models import embedding_model
 from fieldvault.serve.snapshot.reader import Vault
-from tests.support import REPOSITORY
+from tests.support import REPOSITORY, need_model
 
 FILES = {
     **{
@@ -122,10 +121,7 @@ def test_without_vectors_keywords_answer_and_the_reply_says_so(notes):
 def test_with_vectors_a_question_finds_a_note_that_shares_no_word_with_it(folder_of):
     notes = folder_of(REPOSITORY / "examples" / "project")
     settings = notes.settings.overriding({"embedding.enabled": True})
-    try:
-        embedding_model(settings)
-    except ModelUnavailable:
-        pytest.skip("the embedding model is not on this machine")
+    need_model(settings)
     build(settings)
     notes.vault = Vault(settings)
     question = "customer billed double"

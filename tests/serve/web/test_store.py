@@ -6,13 +6,14 @@ import subprocess
 
 import pytest
 
-from fieldvault.core.errors import CandidateRejected, ModelUnavailable
+from fieldvault.core.errors import CandidateRejected
 from fieldvault.pipeline.build import build
-from fieldvault.pipeline.embed.model import FEW, fetch_model
+from fieldvault.pipeline.embed.model import FEW
 from fieldvault.serve.snapshot import Snapshot
 from fieldvault.serve.snapshot.compare import difference, find_snapshot
 from tests.serve.web.browsing import clipboard, expect, title, visit
 from tests.serve.web.site import PICTURE, fill, serving, started
+from tests.support import need_model
 
 THREE = {f"{name}.md": f"# {name}\n\nAbout {name}.\n" for name in ("ash", "elm", "oak")}
 
@@ -142,10 +143,7 @@ def test_a_snapshot_is_compared_with_the_last_one_served_that_differs(page, work
 def test_comparing_reindexing_and_rolling_back_with_embedding_on(page, workspace, monkeypatch):
     fill(workspace, THREE)
     monkeypatch.setenv("VAULT_EMBED", "1")
-    try:
-        fetch_model(workspace.settings)
-    except ModelUnavailable as error:
-        pytest.skip(f"No embedding model: {error}")
+    need_model(workspace.settings)
     # More than a build embeds on its way, so a keyword snapshot comes first.
     for number in range(FEW + 1):
         workspace.write(f"fleet/{number}.md", f"Vessel {number} sails the ocean.\n")
