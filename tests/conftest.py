@@ -1,4 +1,5 @@
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from tests.support import Workspace
 _OURS = ("VAULT", "WRITEUPS", "CLAUDE", "ANTHROPIC", "XDG_", "DBUS_", "HISTFILE", "ZDOTDIR")
 # Models are shared between tests, so their cache is located before the home folder moves.
 os.environ.setdefault("HF_HOME", str(Path.home() / ".cache" / "huggingface"))
+# A shell's background job ignores Ctrl-C, and so would the programs that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
