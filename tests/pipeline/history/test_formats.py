@@ -240,6 +240,11 @@ def test_what_the_real_programs_wrote_reads_back(name, shell, runs, tmp_path):
     assert all(one.time for one in found.entries) == (name != "nushell.txt")
 
 
+@pytest.mark.parametrize(("mark", "shell"), [("#", "bash"), ("#+", "tcsh")])
+def test_a_date_with_spaces_after_it_still_names_the_shell(mark, shell):
+    assert parsed(f"{mark}{T} \nmake test \n".encode()) == (shell, [("make test", T)])
+
+
 def test_atuin_s_rows_say_who_ran_them_and_what_is_unknown(tmp_path):
     entries = read_history(written("atuin.sql", tmp_path)).entries
     assert {one.command: one.circumstances[:5] for one in entries[1:5]} == {

@@ -11,7 +11,7 @@ from fieldvault.core.shell.lexer import Nesting
 MAX_LINES_OF_ONE_COMMAND = 500
 _STAMP = re.compile(rb"#(0|-?\d{9,})\s*")  # `#1` is a typed comment
 
-MARK = re.compile(rb"^#\d{9,}$", re.MULTILINE)
+MARK = re.compile(rb"^#\d{9,}[ \t]*$", re.MULTILINE)
 HINT = re.compile(rb"<<-?['\"]?\w+['\"]?$", re.MULTILINE)  # zsh would end this line in a backslash
 UNFINISHED = _STAMP
 

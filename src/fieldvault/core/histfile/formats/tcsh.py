@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from fieldvault.core.histfile.entry import Entry, entry
 
-MARK = UNFINISHED = re.compile(rb"^#\+(\d{9,})$", re.MULTILINE)
+MARK = UNFINISHED = re.compile(rb"^#\+(\d{9,})[ \t]*$", re.MULTILINE)
 
 
 def parse(data: bytes) -> Iterator[Entry]:
