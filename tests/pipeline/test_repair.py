@@ -15,7 +15,9 @@ from fieldvault.pipeline.sources import history
 from fieldvault.pipeline.sources.history.indexing import index_history
 from fieldvault.pipeline.store import archive, federation, promotion, retention
 from fieldvault.pipeline.store.health import troubles
+from fieldvault.schemas.history import file_paths
 from fieldvault.schemas.settings import load_settings
+from fieldvault.schemas.store import read_json
 from fieldvault.serve.failures import USER_ERRORS, explain
 from fieldvault.serve.search.hybrid.federation import registered
 from fieldvault.serve.snapshot.compare import describe_all
@@ -83,7 +85,8 @@ def test_each_file_damaged_in_turn_is_named_and_mended(lived_in, tmp_path, damag
     federation.add(settings, "copy", tmp_path / "export")
     backup = shutil.copytree(store.root, tmp_path / "backup")
     files = files_of(store)
-    assert len(files) >= 14
+    history_paths = read_json(file_paths(store), {})
+    assert len(files) >= 14 and history_paths
     for file in files:
         shutil.rmtree(store.root)
         shutil.copytree(backup, store.root)
@@ -99,6 +102,7 @@ def test_each_file_damaged_in_turn_is_named_and_mended(lived_in, tmp_path, damag
         assert archive.verify(store.snapshots / store.current()) == []
         assert [trouble.topic for trouble in troubles(settings) if trouble.topic != "missing"] == []
         assert str(lived_in.notes) in [source.path for source in store.sources()]
+        assert read_json(file_paths(store), {}) == history_paths, file  # a restore needs them
         assert damage == "deleted" or (store.pins() and [*registered(store)] == ["copy"])
         if file.parent == store.kept:  # only now is it seen that kept data itself is whole
             build(settings, rebuild=True)

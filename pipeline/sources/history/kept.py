@@ -110,7 +110,8 @@ def opened(settings: Settings) -> Iterator["KeptHistory"]:
             yield kept
             if is_changed := db.total_changes() != changes:
                 kept.note("digest", kept.content_digest())
-        if is_changed or not bookmarks(settings.store).exists():
+        published = file_paths(settings.store), bookmarks(settings.store)
+        if is_changed or not all(map(Path.exists, published)):
             _publish(kept, settings.store)
         if kept.masked:
             from fieldvault.pipeline.embed.cache import forget_vectors
@@ -122,7 +123,7 @@ def opened(settings: Settings) -> Iterator["KeptHistory"]:
 def _publish(kept: "KeptHistory", store: Store) -> None:
     """Write where the files are and how far each was read, for readers never open kept history."""
     files = kept.files()
-    if (paths := {file.name: file.path for file in files}) != read_json(file_paths(store), {}):
+    if (paths := {file.name: file.path for file in files}) != read_json(file_paths(store), None):
         write_json(file_paths(store), paths)
     followed = [
         {
