@@ -1,6 +1,10 @@
 """The picker with 100,000 lines of history, beside a search of the same store."""
 
+import os
+import shlex
+import shutil
 from functools import partial
+from pathlib import Path
 
 from bench import harness
 from bench.harness import OUR_BIN, environment, measure
@@ -14,14 +18,28 @@ def seconds(command: list[object], env: dict[str, str]) -> float:
     return measure(command, env).seconds
 
 
+def with_filter(folder: Path, env: dict[str, str]) -> dict[str, str]:
+    """Return `env` with an fzf that reads the whole list, matches it and takes the first hit."""
+    fzf = shutil.which("fzf")
+    if fzf is None:
+        raise SystemExit("This benchmark needs fzf.")
+    folder.mkdir()
+    wrapper = folder / "fzf"
+    # A filter prints the query and the matches, without the empty line that stands for Enter.
+    wrapper.write_text(
+        f"#!/bin/sh\n{shlex.quote(fzf)} \"$@\" --filter='^make\\ test' | sed -n '1G;1,2p'\n"
+    )
+    wrapper.chmod(0o700)
+    return env | {"PATH": f"{folder}{os.pathsep}{env['PATH']}"}
+
+
 def main() -> None:
     with harness.scratch() as folder:
         env = environment(folder / "home", VAULT_STORE=folder / "store")
         vault = OUR_BIN / "vault"
         measure([vault, "index", harness.data("writeups")], env)
         measure([vault, "history", "index", history_file(folder, LINES)], env)
-        # With --filter, fzf reads the whole list, matches it and ends, with no terminal.
-        filtering = env | {"FZF_DEFAULT_OPTS": "--filter='^make\\ test'"}
+        filtering = with_filter(folder / "bin", env)
         commands = {
             "search nmap": ([vault, "search", "nmap"], env),
             "list and match every command": ([vault, "pick"], filtering),
