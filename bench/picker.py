@@ -3,6 +3,7 @@
 import os
 import shlex
 import shutil
+import sys
 from functools import partial
 from pathlib import Path
 
@@ -20,9 +21,7 @@ def seconds(command: list[object], env: dict[str, str]) -> float:
 
 def with_filter(folder: Path, env: dict[str, str]) -> dict[str, str]:
     """Return `env` with an fzf that reads the whole list, matches it and takes the first hit."""
-    fzf = shutil.which("fzf")
-    if fzf is None:
-        raise SystemExit("This benchmark needs fzf.")
+    fzf = shutil.which("fzf") or sys.exit("This benchmark needs fzf on PATH.")
     folder.mkdir()
     wrapper = folder / "fzf"
     # A filter prints the query and the matches, without the empty line that stands for Enter.
