@@ -3,7 +3,7 @@
 import hashlib
 import json
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import accumulate, count
 from pathlib import Path
@@ -95,15 +95,24 @@ class Detector:
                 return
 
     def redact_each(self, texts: Sequence[str]) -> list[str]:
-        """`redact` for many short texts, of which only the suspect are looked at one by one."""
-        if self._custom or self._strict:
-            return [self.redact(text) for text in texts]
-        ends = list(accumulate(len(text) + 1 for text in texts))
-        hits = self._rules.triggers.hits(Haystack("\n".join(texts)))
+        """`redact` for many short texts."""
         result = list(texts)
-        for index in {bisect_right(ends, start) for start, _, _ in hits}:
+        for index in self._suspects(texts):
             result[index] = self.redact(texts[index])
         return result
+
+    def find_each(self, texts: Sequence[str]) -> dict[int, list[Finding]]:
+        """`find` for many short texts: the secrets of each that has any, by its index."""
+        found = ((index, self.find(texts[index])) for index in self._suspects(texts))
+        return {index: findings for index, findings in found if findings}
+
+    def _suspects(self, texts: Sequence[str]) -> Iterable[int]:
+        """The indexes of the texts that need a look of their own, from one pass over them all."""
+        if self._custom or self._strict:
+            return range(len(texts))
+        ends = list(accumulate(len(text) + 1 for text in texts))
+        hits = self._rules.triggers.hits(Haystack("\n".join(texts)))
+        return sorted({bisect_right(ends, start) for start, _, _ in hits})
 
 
 def detector_for(settings: Settings, *, strict: bool = False) -> Detector:

@@ -132,16 +132,16 @@ def _in_column(
 def _suspects(
     values: Iterator[Any], is_json: bool, detector: Detector
 ) -> Iterator[tuple[Any, str]]:
-    """Yield each text that the detector would change, with the stored value that holds it."""
+    """Yield each text in which the detector finds a secret, with the stored value that holds it."""
     while batch := dict.fromkeys(islice(values, _VALUES_AT_ONCE)):
         holders = {
             text: value
             for value in batch
             for text in (_strings(json.loads(value)) if is_json else [str(value)])
         }
-        for text, redacted in zip(holders, detector.redact_each([*holders]), strict=True):
-            if redacted != text:
-                yield holders[text], text
+        texts = [*holders]
+        for index in detector.find_each(texts):
+            yield holders[texts[index]], texts[index]
 
 
 def _strings(value: Any) -> Iterable[str]:

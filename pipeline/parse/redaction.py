@@ -84,21 +84,18 @@ class Redactor:
     def _under_markup(self, text: str, stretches: list[Span]) -> Iterator[Finding]:
         """Yield the secrets that show in those stretches once the markup is gone."""
         views = [_MARKUP.sub(_shown, text[start:end]) for start, end in stretches]
-        for span, view, clean in zip(
-            stretches, views, self._detector.redact_each(views), strict=True
-        ):
-            if view != clean:
-                yield from map(_Bare(text, *span).in_source, self._detector.find(view))
+        for index, findings in self._detector.find_each(views).items():
+            yield from map(_Bare(text, *stretches[index]).in_source, findings)
 
     def _laid_bare(self, text: str) -> Iterator[Finding]:
         """Parse the text, and yield the places in it of the secrets that show in its records."""
         self._document = self._parse(text)
         strings = list(dict.fromkeys(_strings(self._document)))
-        pairs = zip(strings, self._detector.redact_each(strings), strict=True)
-        self._leaks = {string: clean for string, clean in pairs if string != clean}
-        bare = _Bare(text, 0, len(text) if self._leaks else 0)
-        for string in self._leaks:
-            for found in self._detector.find(string):
+        leaks = {strings[at]: found for at, found in self._detector.find_each(strings).items()}
+        self._leaks = {string: self._detector.redact(string) for string in leaks}
+        bare = _Bare(text, 0, len(text) if leaks else 0)
+        for string, findings in leaks.items():
+            for found in findings:
                 places = [*map(bare.in_source, _places(string, found, bare.text))]
                 yield from places or _places(string, found, text)  # as in a link's target
 

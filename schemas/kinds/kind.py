@@ -1,9 +1,12 @@
 """What is declared of a kind: how its rows are loaded, ranked, embedded, filtered and shown."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from fieldvault.core.text import indexable
+
+_RECENT = 64  # values, since a row repeats the headings and the context of its neighbours
 
 
 class Column(NamedTuple):
@@ -60,4 +63,5 @@ class Kind(NamedTuple):
         """
         select = self.select("t.row", *(column.sql for column in self.columns))
         rows: Iterable[Any] = db.execute(f"{select} WHERE {where} ORDER BY t.row", values)
-        return ((row, *(indexable(text or "") for text in texts)) for row, *texts in rows)
+        prepared = lru_cache(_RECENT)(lambda text: indexable(text or ""))
+        return ((row, *map(prepared, texts)) for row, *texts in rows)

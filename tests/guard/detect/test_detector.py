@@ -60,6 +60,9 @@ def test_the_second_look_leaves_out_distant_paragraphs():
 def test_a_batch_reads_each_text_on_its_own():
     texts = ["", "mysql \\", " -pNotAnArgument1", *TEXTS, ""]
     assert DETECTOR.redact_each(texts) == [DETECTOR.redact(text) for text in texts]
+    found = {index: DETECTOR.find(text) for index, text in enumerate(texts) if DETECTOR.find(text)}
+    assert found
+    assert DETECTOR.find_each(texts) == found
 
 
 def test_a_key_in_a_quotation_keeps_its_margin():
