@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
 from fieldvault.core.errors import ModelUnavailable
-from fieldvault.core.startup import CollectorPaused
+from fieldvault.core.startup import CollectorPaused, without_blas_threads
 from fieldvault.schemas.kinds import NO_CHUNK
 from fieldvault.schemas.settings import Settings
 from fieldvault.serve.search.scope import Scope
@@ -50,6 +50,7 @@ def _load(settings: Settings, model: EmbeddingModel, snapshot: Snapshot) -> None
 
     from fieldvault.serve.search.semantic.tokenizer import tokenizer_of
 
+    without_blas_threads()
     if not model.endpoint:
         tokenizer_of(model)
     with CollectorPaused():
@@ -57,9 +58,9 @@ def _load(settings: Settings, model: EmbeddingModel, snapshot: Snapshot) -> None
         from fieldvault.serve.search.semantic.index import index_of
 
         with ThreadPoolExecutor(1) as beside:
-            trial = beside.submit(try_model, settings, model)
-            index_of(snapshot)
-    trial.result()
+            vectors = beside.submit(index_of, snapshot)
+            try_model(settings, model)
+    vectors.result()
 
 
 def similarities(

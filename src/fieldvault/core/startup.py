@@ -1,6 +1,7 @@
 """Every trick that shortens a start, and all tuning of Python's cycle collector."""
 
 import gc
+import os
 import sys
 from contextlib import ContextDecorator
 
@@ -52,3 +53,11 @@ def for_index_command() -> None:
     """Tune a process that builds and then ends. No other may: Arrow never finds numpy again."""
     gc.set_threshold(200_000)  # a build makes millions of objects, and few cycles
     _unwanted[:] = _EXTRAS
+
+
+def without_blas_threads() -> None:
+    """Keep numpy, if it has yet to load, from starting threads for work that we never give it.
+
+    They spin for a while, on the cores that are loading the model.
+    """
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
