@@ -12,9 +12,8 @@ from fieldvault.author.files.paths import NotePath
 from fieldvault.core.errors import VaultError
 from fieldvault.guard.detect import detector_for
 from fieldvault.pipeline.build import build
-from fieldvault.pipeline.dag.recipe import table_files
 from fieldvault.pipeline.parse.markdown import parse_document
-from fieldvault.pipeline.parse.tables import load_tables
+from fieldvault.pipeline.parse.tables import tables_for
 from fieldvault.pipeline.sources.roots import reading_of
 from fieldvault.schemas.settings import Settings
 from fieldvault.serve.notes.links import names_attachment
@@ -66,7 +65,7 @@ def index_changes(settings: Settings) -> str | None:
 
 def _unindexed_record(settings: Settings, written: Written, revision: str) -> dict[str, Any]:
     place = written.place
-    tables = load_tables(table_files(settings))
+    tables = tables_for(settings)
     parsed = parse_document(place.path, written.shown, revision, reading_of(place.source), tables)
     values = parsed._asdict() | {
         "id": place.id,

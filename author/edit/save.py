@@ -12,11 +12,10 @@ from fieldvault.author.project import templates
 from fieldvault.core.edits import Edit
 from fieldvault.core.errors import BadInput, NotFound
 from fieldvault.guard.detect import MASK_PATTERN, detector_for
-from fieldvault.pipeline.dag.recipe import table_files
 from fieldvault.pipeline.parse.commands.extract import Code
 from fieldvault.pipeline.parse.formats.markup import fenced, hashtags
 from fieldvault.pipeline.parse.markdown.front_matter import Value
-from fieldvault.pipeline.parse.tables import Tables, load_tables
+from fieldvault.pipeline.parse.tables import Tables, tables_for
 from fieldvault.serve.snapshot.reader import Vault
 
 FOLDER = "commands"
@@ -33,7 +32,7 @@ class Entry(NamedTuple):
 def save(vault: Vault, entry: Entry, sheet: str | None, source: str | None) -> Reply:
     """Write a command at the end of the note `sheet`, which may be new, or else in a new note."""
     entry = _cleaned(vault, entry)
-    tables = load_tables(table_files(vault.settings))
+    tables = tables_for(vault.settings)
     block = _block(entry, tables)
     note_id = sheet or f"{FOLDER}/{templates.slug(entry.purpose[:_SLUG_CHARACTERS])}"
 

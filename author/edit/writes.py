@@ -23,11 +23,10 @@ from fieldvault.core.edits import Edit
 from fieldvault.core.errors import BadInput
 from fieldvault.core.text import decode, without_nuls
 from fieldvault.guard.detect import detector_for
-from fieldvault.pipeline.dag.recipe import table_files
 from fieldvault.pipeline.parse.markdown import parse_document
 from fieldvault.pipeline.parse.markdown.front_matter import Value
 from fieldvault.pipeline.parse.redaction import Redactor
-from fieldvault.pipeline.parse.tables import load_tables
+from fieldvault.pipeline.parse.tables import tables_for
 from fieldvault.pipeline.sources.roots import reading_of
 from fieldvault.pipeline.store.lock import build_lock
 from fieldvault.schemas.settings import Settings
@@ -240,6 +239,6 @@ def _masked(settings: Settings, place: NotePath, data: bytes) -> MaskedText:
     if not place.source.redact:
         return MaskedText(text, None)
     # As the build does, so that each mask that a reader saw is one that is known here.
-    reading, tables = reading_of(place.source), load_tables(table_files(settings))
+    reading, tables = reading_of(place.source), tables_for(settings)
     parse = partial(parse_document, place.path, sha256="", reading=reading, tables=tables)
     return MaskedText(text, Redactor(detector_for(settings), parse))

@@ -30,17 +30,19 @@ LIBRARIES = {
 _loaded: list[str] = []  # the digest of the code that this process runs, once it is known
 
 
-def table_files(settings: Settings) -> list[Path]:
-    return [settings.path(written) for written in settings.values["index.tables"]]
+def user_tables(settings: Settings) -> Iterator[tuple[Path, bytes]]:
+    """Yield each file of `index.tables`, with its content."""
+    for file in map(settings.path, settings.values["index.tables"]):
+        try:
+            yield file, file.read_bytes()
+        except OSError as error:
+            raise BadInput(f"index.tables names {file}: {error.strerror}.") from None
 
 
 def recipe_digest(settings: Settings) -> str:
     recipe = sha256(f"{_code_digest()} {rules_digest(settings)}".encode())
-    for file in table_files(settings):
-        try:
-            recipe.update(file.read_bytes())
-        except OSError as error:
-            raise BadInput(f"index.tables names {file}: {error.strerror}.") from None
+    for _, content in user_tables(settings):
+        recipe.update(content)
     return recipe.hexdigest()
 
 

@@ -9,11 +9,12 @@ from typing import Any
 
 from fieldvault.core.durable import write_json
 from fieldvault.core.errors import CandidateRejected
+from fieldvault.guard.detect import detector_for
 from fieldvault.pipeline.dag import scheduler as luigi_runner
 from fieldvault.pipeline.dag import tasks
 from fieldvault.pipeline.dag.plan import PLAN, Plan, Target, read_plan, write_plan
-from fieldvault.pipeline.parse.batch import warm_up
 from fieldvault.pipeline.parse.parquet import batch_counts
+from fieldvault.pipeline.parse.tables import tables_for
 from fieldvault.pipeline.report import Outcome
 from fieldvault.pipeline.store import promotion, retention
 from fieldvault.schemas.parts import counted_tables
@@ -42,7 +43,9 @@ def execute(plan: Plan, scheduler: str | None = None) -> Outcome:
 
 def _judged(plan: Plan, folder: Path, scheduler: str | None) -> list[dict[str, Any]]:
     """Build the candidate, and return the gate's verdicts on it."""
-    warm_up(plan)
+    # Loaded before any fork, so that a mistake in the user's tables or rules is reported once.
+    tables_for(plan.settings)
+    detector_for(plan.settings)
     if scheduler:
         luigi_runner.run_shared(scheduler, shared_tasks(folder), plan.workers)
     judge = tasks.Judge(folder)

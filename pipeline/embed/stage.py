@@ -4,17 +4,16 @@ import math
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache
 from itertools import islice
 from typing import Any
 
 import apsw
 
 from fieldvault.core.ids import digest
-from fieldvault.pipeline.dag.recipe import table_files
 from fieldvault.pipeline.embed.cache import drop_other_models, open_cache
 from fieldvault.pipeline.embed.model import identity_of
 from fieldvault.pipeline.embed.texts import Group, Text, groups_of
+from fieldvault.pipeline.parse.tables import tables_for
 from fieldvault.schemas.kinds import OWNER
 from fieldvault.schemas.settings import Settings
 from fieldvault.serve.search.semantic.models import (
@@ -151,6 +150,4 @@ def _held(db: apsw.Connection, model: EmbeddingModel) -> dict[int, str]:
 
 
 def _groups(db: apsw.Connection, settings: Settings) -> Iterator[Group]:
-    from fieldvault.pipeline.parse.tables import load_tables
-
-    return groups_of(db, lru_cache(lambda: load_tables(table_files(settings)).catalogue))
+    return groups_of(db, lambda: tables_for(settings).catalogue)

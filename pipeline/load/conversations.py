@@ -14,9 +14,8 @@ import pyarrow.parquet
 
 from fieldvault.core.ids import public_id, text_key
 from fieldvault.guard.detect import Detector, detector_for, rules_digest
-from fieldvault.pipeline.dag.recipe import table_files
 from fieldvault.pipeline.parse.commands.tools import tools_of
-from fieldvault.pipeline.parse.tables import Tables, load_tables
+from fieldvault.pipeline.parse.tables import Tables, tables_for
 from fieldvault.pipeline.sources.conversations import kept
 from fieldvault.pipeline.sources.conversations.following import Exclusions
 from fieldvault.pipeline.sources.conversations.kept import Conversation, KeptTurn
@@ -149,7 +148,7 @@ class _RowMaker:
         self.exclusions = Exclusions(settings)
         self._rules = rules_digest(settings)
         self._detector: Detector = detector_for(settings)
-        self._tables: Tables = load_tables(table_files(settings))
+        self._tables: Tables = tables_for(settings)
 
     def rows(
         self, conversation: Conversation, kept_turns: Iterator[KeptTurn]

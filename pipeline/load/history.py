@@ -13,8 +13,7 @@ import pyarrow.parquet
 from fieldvault.core.histfile.entry import Circumstances
 from fieldvault.core.startup import CollectorPaused
 from fieldvault.guard.detect import Detector, detector_for
-from fieldvault.pipeline.dag.recipe import table_files
-from fieldvault.pipeline.parse.tables import load_tables
+from fieldvault.pipeline.parse.tables import tables_for
 from fieldvault.pipeline.sources.history.kept import KeptHistory, checksum, opened
 from fieldvault.schemas.history import CIRCUMSTANCES, Run, Source, history_id
 from fieldvault.schemas.settings import Settings
@@ -87,7 +86,7 @@ def load(db: apsw.Connection, settings: Settings, file: Path) -> None:
     indexes = [] if last_row else db.execute(query).fetchall()
     for name, _ in indexes:
         db.execute(f"DROP INDEX {name}")
-    catalogue = load_tables(table_files(settings)).catalogue
+    catalogue = tables_for(settings).catalogue
     sources = [Source(*one[:-1]) for one in stated["files"]]
     add_runs(db, _batches(parquet), sources, catalogue)
     for _, definition in indexes:

@@ -20,8 +20,8 @@ import apsw
 from fieldvault.core.durable import durable_write, write_json
 from fieldvault.pipeline.dag.plan import Plan, Target, keys_file
 from fieldvault.pipeline.load import documents
-from fieldvault.pipeline.parse.batch import tables_for
 from fieldvault.pipeline.parse.parquet import read_batch
+from fieldvault.pipeline.parse.tables import tables_for
 from fieldvault.schemas.parts import kinds_of, schema_of
 from fieldvault.schemas.store import FORMAT, NOTES
 from fieldvault.serve.search.explain import define_gloss
@@ -54,7 +54,7 @@ def changed_copy(base: Path | None, file: Path) -> Iterator[apsw.Connection]:
 @contextmanager
 def _writing(plan: Plan, part: str, base: Path | None, file: Path) -> Iterator[apsw.Connection]:
     with changed_copy(base, file) as db, ExitStack() as stack:
-        define_gloss(db, tables_for(plan).catalogue)
+        define_gloss(db, tables_for(plan.settings).catalogue)
         db.execute("BEGIN")
         if not base:
             db.execute(schema_of(part))
@@ -87,7 +87,7 @@ def load_notes(plan: Plan, base: Path | None, batches: list[str], file: Path) ->
     """Write `file` as `base`, less the plan's removed documents, with these batches added."""
     with _writing(plan, NOTES, base, file) as db:
         if not base:
-            documents.load_tables_into(db, tables_for(plan))
+            documents.load_tables_into(db, tables_for(plan.settings))
         alone = Target(plan.target.recipe, {NOTES: plan.target.digests[NOTES]}, None)
         stated = [("format", str(FORMAT)), ("revision", alone.revision())]
         db.executemany("REPLACE INTO meta VALUES (?, ?)", stated)

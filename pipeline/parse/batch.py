@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 from hashlib import sha256
 from pathlib import Path
 
@@ -10,13 +10,12 @@ from fieldvault.core.errors import BadInput, SourceChanged
 from fieldvault.core.text import spelling_key, without_nuls
 from fieldvault.guard.detect import Detector, detector_for
 from fieldvault.pipeline.dag.plan import Plan
-from fieldvault.pipeline.dag.recipe import table_files
 from fieldvault.pipeline.parse.formats import render
 from fieldvault.pipeline.parse.isolated import isolated
 from fieldvault.pipeline.parse.markdown import parse_document
 from fieldvault.pipeline.parse.parquet import write_batch
 from fieldvault.pipeline.parse.redaction import Redactor
-from fieldvault.pipeline.parse.tables import Tables, load_tables
+from fieldvault.pipeline.parse.tables import Tables, tables_for
 from fieldvault.pipeline.sources.inputs import Input
 from fieldvault.pipeline.sources.kept_documents import kept_text
 from fieldvault.schemas.records import Document
@@ -27,22 +26,6 @@ _LARGE = 2_000_000  # bytes, which a parser may need a hundred times over
 _REPLACEMENT = "\ufffd"
 
 
-def tables_for(plan: Plan) -> Tables:
-    return _tables(plan.target.recipe, *table_files(plan.settings))
-
-
-@lru_cache(maxsize=1)
-def _tables(recipe: str, *files: Path) -> Tables:
-    """Load the tables once for each recipe, which changes when the files' content does."""
-    return load_tables(files)
-
-
-def warm_up(plan: Plan) -> None:
-    """Before any fork, load the rules and the tables, so that their mistakes are reported once."""
-    tables_for(plan)
-    detector_for(plan.settings)
-
-
 def parse_batch(plan: Plan, batch: str) -> None:
     detector = detector_for(plan.settings)
     parsed, problems = [], []
@@ -50,7 +33,7 @@ def parse_batch(plan: Plan, batch: str) -> None:
         problem = {"identity": item.identity, "path": item.path}
         try:
             read = partial(isolated, _read) if len(content) > _LARGE else _read
-            document, warning = read(item, content, plan.settings, plan.target.recipe)
+            document, warning = read(item, content, plan.settings)
         except Exception as error:  # one note must never cost the others
             reason = str(error) if isinstance(error, BadInput) else f"cannot be parsed: {error!r}"
             path, reason = detector.redact_each([item.path, reason])
@@ -62,14 +45,10 @@ def parse_batch(plan: Plan, batch: str) -> None:
     write_batch(plan.parquet(batch), parsed, problems)
 
 
-def _read(
-    item: Input, content: str | bytes, settings: Settings, recipe: str
-) -> tuple[Document, str | None]:
+def _read(item: Input, content: str | bytes, settings: Settings) -> tuple[Document, str | None]:
     """Return the redacted and parsed note, and a warning if part of its text was lost."""
     text = content if isinstance(content, str) else render(item.path, content)
-    document = _document(
-        item, text, _tables(recipe, *table_files(settings)), detector_for(settings)
-    )
+    document = _document(item, text, tables_for(settings), detector_for(settings))
     return document, _decoding_warning(content, text) if isinstance(content, bytes) else None
 
 

@@ -10,6 +10,7 @@ name is an everyday word, so that a line which starts with it is not taken for a
 """
 
 import re
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -104,19 +105,23 @@ class Catalogue:
     def options(self, name: str) -> dict[str, list[Option]]:
         """Return a program's options by each spelling of their last word, the most exact first."""
         if name not in self._options:
-            found = self._options[name] = {}
-            for row in filter(None, self._rows.get(name, "").split("\n")):
-                words, _, meaning = row[1:].partition("\t")
-                if meaning:
-                    spellings, option = _option(words, meaning)
-                    for spelling in spellings:
-                        found.setdefault(spelling, []).append(option)
-                else:
-                    for spelling, options in [*self.options(words.removeprefix("like ")).items()]:
-                        found.setdefault(spelling, []).extend(options)
-            for options in found.values():
-                options.sort(key=lambda option: -len(option.after))
+            found: dict[str, list[Option]] = {}
+            listed = self._listed(name, set())
+            for spellings, option in sorted(listed, key=lambda each: -len(each[1].after)):
+                for spelling in spellings:
+                    found.setdefault(spelling, []).append(option)
+            self._options[name] = found  # only once it is whole, since threads share a catalogue
         return self._options[name]
+
+    def _listed(self, name: str, seen: set[str]) -> Iterator[tuple[frozenset[str], Option]]:
+        """Yield a program's options in order, with those of each program that it is `like`."""
+        seen.add(name)
+        for row in filter(None, self._rows.get(name, "").split("\n")):
+            words, _, meaning = row[1:].partition("\t")
+            if meaning:
+                yield _option(words, meaning)
+            elif (other := words.removeprefix("like ")) not in seen:
+                yield from self._listed(other, seen)
 
     @cached_property
     def operands(self) -> dict[str, str]:

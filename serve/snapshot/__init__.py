@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import apsw
 
 from fieldvault.core.errors import Damaged, VaultError
+from fieldvault.core.startup import CollectorPaused
 from fieldvault.schemas.store import (
     FORMAT,
     NOTES,
@@ -140,7 +141,8 @@ class Snapshot:
     def derived(self, compute: Callable[["Snapshot"], T]) -> T:
         """Return `compute(self)`, computed once, since the snapshot never changes."""
         if compute not in self._derived:
-            self._derived[compute] = compute(self)
+            with CollectorPaused():  # or the cost grows faster than the number of notes
+                self._derived[compute] = compute(self)
         value: T = self._derived[compute]
         return value
 

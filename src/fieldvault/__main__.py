@@ -2,7 +2,7 @@
 
 import sys
 
-from fieldvault.core.startup import Importing
+from fieldvault.core.startup import Importing, on_one_stack
 
 
 def main() -> None:
@@ -14,7 +14,7 @@ def main() -> None:
         with Importing():
             from fieldvault.cli import main as program
             from fieldvault.compat.conventions import CONVENTIONS
-        program.main(CONVENTIONS)
+        on_one_stack(lambda: program.main(CONVENTIONS))
     except KeyboardInterrupt:  # where click is not there to catch it
         sys.exit(130)
 

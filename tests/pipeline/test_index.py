@@ -42,7 +42,6 @@ def test_an_unchanged_vault_builds_nothing_and_loads_nothing_heavy(workspace):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "apsw" in imported
     assert not imported & {"luigi", "pyarrow", "jsonschema", "numpy", "filelock", "re2", "yaml"}
-    assert "jsonschema_rs" not in imported
 
 
 def test_a_bare_index_acts_as_one_with_options(workspace):

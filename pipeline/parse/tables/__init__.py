@@ -2,12 +2,15 @@
 
 import tomllib
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from fieldvault.core.errors import BadInput
 from fieldvault.core.text import decode, spelling_key
+from fieldvault.pipeline.dag.recipe import user_tables
 from fieldvault.schemas.catalogue import EVERYDAY, Catalogue
+from fieldvault.schemas.settings import Settings
 
 BUILT_IN = (
     Path(__file__).with_name("categories.toml"),
@@ -22,6 +25,16 @@ class Tables(NamedTuple):
     aliases: dict[str, str]  # alias: tool
     techniques: dict[str, str]  # name: type
     spellings: dict[str, str]  # spelling_key(tag): technique
+
+
+def tables_for(settings: Settings) -> Tables:
+    """Return our tables with the user's additions, which are loaded again only once they change."""
+    return _tables(*user_tables(settings))
+
+
+@lru_cache(maxsize=1)
+def _tables(*additions: tuple[Path, bytes]) -> Tables:
+    return load_tables([file for file, _ in additions])
 
 
 def load_tables(extra_files: Sequence[Path] = ()) -> Tables:

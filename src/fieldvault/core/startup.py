@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+from collections.abc import Callable
 from contextlib import ContextDecorator
 
 # Luigi and Arrow load these if they can, and a build uses none: a quarter of a small one's time.
@@ -61,3 +62,17 @@ def without_blas_threads() -> None:
     They spin for a while, on the cores that are loading the model.
     """
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def on_one_stack(function: Callable[[], None]) -> None:
+    """Call a function with room for all its frames in one block of Python's stack.
+
+    A block is 16 kB unless a frame needs more, and is freed when its first frame returns. So a loop
+    that happens to call across that edge makes two system calls each time round.
+    """
+
+    def large_frame() -> None:
+        function()
+
+    large_frame.__code__ = large_frame.__code__.replace(co_stacksize=1 << 14)
+    large_frame()

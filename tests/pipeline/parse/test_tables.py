@@ -6,8 +6,9 @@ import pytest
 from fieldvault.core.errors import BadInput
 from fieldvault.core.text import spelling_key
 from fieldvault.pipeline.parse.commands.tools import tools_of
-from fieldvault.pipeline.parse.tables import BUILT_IN, load_tables
+from fieldvault.pipeline.parse.tables import BUILT_IN, load_tables, tables_for
 from fieldvault.schemas.catalogue import EVERYDAY
+from fieldvault.schemas.settings import load_settings
 from tests.support import REPOSITORY
 
 
@@ -64,3 +65,19 @@ def test_a_bad_table_is_named_with_its_cause(tmp_path, content, cause):
         file.write_text(content)
     with pytest.raises(BadInput, match=f"mine.toml.*{cause}"):
         load_tables([file])
+
+
+def test_tables_are_loaded_again_only_when_a_users_file_changes(tmp_path):
+    file = tmp_path / "mine.tsv"
+    settings = load_settings().overriding({"index.tables": [str(file)]})
+    file.write_text("shipit\tdeploy\tship a release\n")
+    assert tables_for(settings) is tables_for(settings)
+    file.write_text("shipit\tdeploy\tship a package\n")
+    assert tables_for(settings).catalogue.purposes["shipit"] == "ship a package"
+
+
+def test_programs_that_are_like_each_other_share_all_their_options(tmp_path):
+    file = tmp_path / "mine.tsv"
+    file.write_text("a\tx\tone\n\tlike b\n\t-a\tfirst\nb\tx\ttwo\n\tlike a\n\t-b\tsecond\n")
+    catalogue = load_tables([file]).catalogue
+    assert catalogue.options("a").keys() == catalogue.options("b").keys() == {"-a", "-b"}

@@ -7,9 +7,8 @@ from contextlib import suppress
 from fieldvault.cli.doctor.finding import Finding, Subject, advice, ok, problem
 from fieldvault.core.errors import ModelUnavailable, VaultError
 from fieldvault.guard.detect import detector_for
-from fieldvault.pipeline.dag.recipe import table_files
 from fieldvault.pipeline.embed.model import model_identity
-from fieldvault.pipeline.parse.tables import load_tables
+from fieldvault.pipeline.parse.tables import tables_for
 from fieldvault.pipeline.sources import inputs, kept, omissions
 from fieldvault.pipeline.sources.roots import effective_sources
 from fieldvault.pipeline.store.archive import verify
@@ -58,7 +57,7 @@ def check_sources(subject: Subject) -> Iterator[Finding]:
     yield from _left_out(subject, settings.store, found)
     # The user's own rules and tables are first read by a build, and raise if they would stop it.
     detector_for(settings)
-    load_tables(table_files(settings))
+    tables_for(settings)
 
 
 def _left_out(subject: Subject, store: Store, found: inputs.Scan) -> Iterator[Finding]:
