@@ -6,7 +6,7 @@ from typing import Any
 from unicodedata import combining, normalize
 
 from fieldvault.serve.notes.budget import size
-from fieldvault.serve.notes.links import edges
+from fieldvault.serve.notes.links import every_edge
 from fieldvault.serve.notes.note import Note, all_notes, each_note, headings_of
 from fieldvault.serve.search.scope import Scope, rows_in
 from fieldvault.serve.snapshot import Snapshot
@@ -101,11 +101,13 @@ def _ranked(snapshot: Snapshot) -> dict[int, float]:
     if not notes:
         return {}
     count = len(notes)
-    place = {note.id: index for index, note in enumerate(notes)}
+    place = {note.row: index for index, note in enumerate(notes)}
     pairs = [
-        (place[a], place[b]) for a, b in edges(snapshot, everything) if a in place and b in place
+        place[source] * count + place[target]
+        for source, target, _ in every_edge(snapshot, everything)
+        if source != target and source in place and target in place
     ]
-    sources, targets = numpy.array(pairs, dtype=int).reshape(-1, 2).T
+    sources, targets = numpy.divmod(numpy.unique(numpy.array(pairs, dtype=int)), count)
     out_degree = numpy.bincount(sources, minlength=count)
     in_degree = numpy.bincount(targets, minlength=count)
     weights = numpy.array([_ENTRANCE_WEIGHT if _ENTRANCE.search(n.path) else 1 for n in notes])

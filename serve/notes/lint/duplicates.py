@@ -25,17 +25,15 @@ _SAYS_NOTHING = {"note", "notes", "vault", "file", "files"}
 def duplicate_candidates(notes: Sequence[Note]) -> Iterator[tuple[Note, Finding]]:
     """Each pair once, on the note that comes first."""
     notes = [note for note in notes if STUB_TAG not in note.tags]  # their words are placeholders
-    words = [_words(note) for note in notes]
+    words = _by_rarity([_words(note) for note in notes])
     sizes = [len(own) for own in words]
-    frequency = Counter(word for own in words for word in own)
-    filed: dict[str, deque[int]] = defaultdict(lambda: deque(maxlen=COMPARED_PER_WORD))
+    filed: dict[int, deque[int]] = defaultdict(lambda: deque(maxlen=COMPARED_PER_WORD))
     matches: list[list[tuple[float, int]]] = [[] for _ in notes]
     for index in reversed(range(len(notes))):
-        own = words[index]
-        by_rarity = sorted(own, key=lambda word: (frequency[word], word))
-        rarest = by_rarity[: len(own) - ceil(_ALIKE * len(own) - 1e-9) + 1]
+        own = set(words[index])
+        rarest = words[index][: len(own) - ceil(_ALIKE * len(own) - 1e-9) + 1]
         for other in set().union(*(filed[word] for word in rarest)):
-            shared = len(own & words[other])
+            shared = len(own.intersection(words[other]))
             if (score := shared / (sizes[index] + sizes[other] - shared)) >= _ALIKE:
                 matches[index].append((-score, other))
         matches[index] = sorted(matches[index])[:REPORTED_PER_NOTE]
@@ -50,9 +48,17 @@ def duplicate_candidates(notes: Sequence[Note]) -> Iterator[tuple[Note, Finding]
             yield note, Finding("info", "duplicate-candidate", message, extra=extra)
 
 
-def _words(note: Note) -> frozenset[str]:
+def _by_rarity(words: list[set[str]]) -> list[list[int]]:
+    """Return each note's words as their places among all words, the rarest first."""
+    frequency = Counter(word for own in words for word in own)
+    ranked = sorted(frequency, key=lambda word: (frequency[word], word))
+    place = {word: index for index, word in enumerate(ranked)}
+    return [sorted(place[word] for word in own) for own in words]
+
+
+def _words(note: Note) -> set[str]:
     # A title that is only the id would make every note of one folder alike.
     title = note.title.rpartition("/")[2] if note.title == note.id else note.title
     parts = (title, note.field("description"), note.field("summary"), *note.tags)
     found = set(_WORD.findall(" ".join(filter(None, parts)).lower())) - _SAYS_NOTHING
-    return frozenset(word for word in found if not is_stop_word(word))
+    return {word for word in found if not is_stop_word(word)}
