@@ -85,16 +85,6 @@ def read_batch(file: Path) -> list[dict[str, Any]]:
     return rows
 
 
-def redacted_texts(file: Path) -> Iterator[tuple[bytes, str]]:
-    """Yield the text of each redacted document, as a snapshot stores it and as it reads."""
-    with _reading(file) as parquet:
-        rows = parquet.read(["redacted", "compressed"], use_threads=False).to_pylist()
-    with closing(apsw.Connection(":memory:")) as zstd:
-        load_zstd(zstd)
-        for stored in (row["compressed"] for row in rows if row["redacted"]):
-            yield stored, zstd.execute("SELECT zstd_decompress(?, 0)", (stored,)).get.decode()
-
-
 def batch_counts(file: Path) -> dict[str, int]:
     """Count the rows that the batch should add to each table."""
     tables = ("chunks", "commands", "scripts")

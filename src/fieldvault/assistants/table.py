@@ -66,9 +66,6 @@ class Assistant(NamedTuple):
         patterns = [pattern.partition("/")[0] for pattern in self.transcripts] + [*self.records]
         return [path for pattern in patterns for path in sorted(self.folder.glob(pattern))]
 
-    def transcript_files(self) -> list[Path]:
-        return sorted({file for pattern in self.transcripts for file in self.folder.glob(pattern)})
-
 
 def assistants() -> dict[str, Assistant]:
     """Every assistant by name, with its folder where this process's variables put it."""
