@@ -122,12 +122,17 @@ class Scope:
         current = None if self.include_deprecated else Where("d.status != 'deprecated'")
         return all_of(self.conditions(NOTE_FILTERS), current)
 
-    def where(self, snapshot: Snapshot, kind: Kind) -> Where:
-        """Return the condition on a kind's table, `t`."""
+    def own(self, kind: Kind) -> Where:
+        """Return the condition on a kind's table, `t`, from the filters on its rows and runs."""
         conditions = [self.conditions(kind.filters)]
         if (run := self.conditions(kind.run_filters)) != EVERYTHING:
             sql = f"EXISTS (SELECT 1 FROM {kind.runs} r WHERE r.command = t.row AND {run.sql})"
             conditions.append(Where(sql, run.values))
+        return all_of(*conditions)
+
+    def where(self, snapshot: Snapshot, kind: Kind) -> Where:
+        """Return the whole condition on a kind's table, `t`: its own, and that on its notes."""
+        conditions = [self.own(kind)]
         if kind.in_notes and (notes := self.conditions(NOTE_FILTERS)) != EVERYTHING:
             sql = f"t.document IN (SELECT d.row FROM documents d WHERE {notes.sql})"
             conditions.append(Where(sql, notes.values))

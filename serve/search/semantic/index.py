@@ -107,7 +107,7 @@ class Similarities:
         for place, kind in enumerate(KINDS.values()):
             if kind not in scope.kinds:
                 out |= index.kinds == place
-            elif (own := scope.conditions(kind.filters)) != EVERYTHING and size_of(snapshot, kind):
+            elif (own := scope.own(kind)) != EVERYTHING and size_of(snapshot, kind):
                 rows = rows_in(snapshot, own, f"{kind.table} t")
                 out |= (index.kinds == place) & ~np.isin(index.rows, [*rows])
         self._cosines[out] = _EXCLUDED

@@ -225,3 +225,9 @@ def test_words_in_one_sentence_beat_the_same_words_far_apart(new_library, near):
     assert (
         column(new_library(False).add(notes).find("where was a leak in a valve"), "path")[0] == near
     )
+
+
+@pytest.mark.parametrize("run", [{"cwd": "/srv/shop"}, {"outcome": "failure"}, {"runner": "codex"}])
+def test_a_filter_on_runs_leaves_out_history_that_is_near_in_meaning(find, run):
+    assert column(find("restart the deployment", kinds=["history"]), "snippet")
+    assert find("restart the deployment", **run)["results"] == []
