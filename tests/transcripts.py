@@ -86,7 +86,7 @@ class Talks:
         """Every turn that is served, by its transcript's name."""
         snapshot = self.workspace.vault.snapshot()
         return {
-            Path(one["path"]).stem: read_conversation(snapshot, id_of(one), after=10**6)["turns"]
+            Path(one["path"]).stem: read_conversation(snapshot, id_of(one))["turns"]
             for one in conversations(snapshot)
         }
 

@@ -16,6 +16,7 @@ from fieldvault.pipeline.parse.markdown import parse_document
 from fieldvault.pipeline.parse.tables import tables_for
 from fieldvault.pipeline.sources.roots import reading_of
 from fieldvault.schemas.settings import Settings
+from fieldvault.serve.failures import USER_ERRORS
 from fieldvault.serve.notes.links import names_attachment
 from fieldvault.serve.notes.note import Note, select_notes
 from fieldvault.serve.notes.records import note_record, record, timestamp
@@ -58,7 +59,7 @@ def index_changes(settings: Settings) -> str | None:
         if not build(settings, automatic=True, embed=False).held:
             return None
         obstacle = "A rollback holds. Run `vault index` to build again."
-    except (VaultError, OSError, apsw.Error) as failure:
+    except USER_ERRORS as failure:
         obstacle = detector_for(settings).redact(str(failure))
     return f"The edit is saved, but is not searchable yet. {obstacle}"
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from fieldvault.author.edit.markup import Markup
 from fieldvault.author.edit.writes import Reply, accepted, read_note, write
-from fieldvault.author.files.paths import NoteFolders, NotePath, check_plain_names
+from fieldvault.author.files.paths import NoteFolders, NotePath
 from fieldvault.author.project import templates
 from fieldvault.core.edits import Edit
 from fieldvault.core.errors import BadInput, NotFound
@@ -41,9 +41,7 @@ def save(vault: Vault, entry: Entry, sheet: str | None, source: str | None) -> R
             with suppress(NotFound):
                 found = places.existing(sheet, source)
                 return found, read_note(vault.settings, found, None)
-        vacant = places.vacant(note_id, places.source_for(note_id, source))
-        check_plain_names(vacant)
-        return vacant, None
+        return places.new(note_id, source), None
 
     def edits(note: Markup) -> list[Edit]:
         if entry.command in _commands(note.text, tables):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from fieldvault.author.edit.markup import Markup, trimmed
-from fieldvault.core.edits import Edit
+from fieldvault.core.edits import Edit, edited
 from fieldvault.core.errors import BadInput, NotFound
 from fieldvault.core.markdown.plain import plain_text
 from fieldvault.pipeline.parse.markdown.outline import Outline
@@ -100,7 +100,7 @@ def _available(sections: list[Section]) -> str:
 def _checked(note: Markup, edit: Edit, end: int) -> Edit:
     """Return `edit`, or refuse it if the sections after this one would no longer be sections."""
     if end < len(note.text):
-        result = Markup(note.text[: edit.start] + edit.text + note.text[edit.end :])
+        result = Markup(edited(note.text, [edit]))
         line = result.text.count("\n", 0, len(result.text) - (len(note.text) - end)) + 1
         if all(section.line != line for section in result.outline.sections[1:]):
             raise BadInput(

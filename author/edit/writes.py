@@ -13,7 +13,7 @@ from fieldvault.author.edit.reply import Written, publish
 from fieldvault.author.edit.sections import append_edit, replace_edit
 from fieldvault.author.edit.splice import splice
 from fieldvault.author.files.disk import Transaction
-from fieldvault.author.files.paths import NoteFolders, NotePath, NotesOnDisk, check_plain_names
+from fieldvault.author.files.paths import NoteFolders, NotePath, NotesOnDisk
 from fieldvault.author.files.swap import ChangedMeanwhile
 from fieldvault.author.links.relink import Move
 from fieldvault.author.links.stubs import stub_places
@@ -60,12 +60,9 @@ def create(
     if fault := Markup(text).front_matter.error:
         raise BadInput(f"No note was made, because its front matter would be {fault}.")
 
-    def place(places: NoteFolders) -> tuple[NotePath, None]:
-        vacant = places.vacant(note_id, places.source_for(note_id, source))
-        check_plain_names(vacant)
-        return vacant, None
-
-    return write(vault, place, lambda _: [Edit(0, 0, text)])
+    return write(
+        vault, lambda places: (places.new(note_id, source), None), lambda _: [Edit(0, 0, text)]
+    )
 
 
 def overwrite(vault: Vault, content: str, **target: Any) -> Reply:

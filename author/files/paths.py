@@ -79,6 +79,12 @@ class NoteFolders:
             raise _which_source(f"Several sources hold {note_id}.", [one.source for one in found])
         return self.writable(found[0])
 
+    def new(self, note_id: str, source_name: str | None) -> NotePath:
+        """Return a free path for a new note, in the source that fits, if its names are plain."""
+        place = self.vacant(note_id, self.source_for(note_id, source_name))
+        _check_plain_names(place)
+        return place
+
     def vacant(self, note_id: str, source: Source, leaving: NotePath | None = None) -> NotePath:
         """A free path for a new note, or for the note at `leaving`, which may just change case."""
         suffix = Path(leaving.path).suffix if leaving else ".md"  # a moved `.mdx` stays one
@@ -161,7 +167,7 @@ def check_new_id(note_id: str) -> None:
             raise BadInput(f"A part of the id is longer than {_MAX_NAME_BYTES - 3} bytes.")
 
 
-def check_plain_names(place: NotePath) -> None:
+def _check_plain_names(place: NotePath) -> None:
     """Refuse a new name that is hard to link to or to type. Folders that exist stay usable."""
     names = place.id.split("/")
     for depth, name in enumerate(names, 1):

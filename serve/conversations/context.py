@@ -5,14 +5,13 @@ from typing import NamedTuple
 
 from fieldvault.schemas.kinds import CONVERSATION
 from fieldvault.serve.conversations.reading import read_conversation
-from fieldvault.serve.history.runs import NEIGHBOURS
+from fieldvault.serve.history.runs import NEIGHBOUR_CHARACTERS, NEIGHBOURS
 from fieldvault.serve.search.paging import Record
 from fieldvault.serve.snapshot import Snapshot
 from fieldvault.serve.snapshot.references import Reference
 
 _LEAD_TURNS = 3
 _LEAD_CHARACTERS = 1500  # so that the hit is on the first page
-_NEIGHBOUR_CHARACTERS = 300
 _CIRCUMSTANCES = ("date", "cwd", "exit_status", "duration_ms", "runner")
 
 
@@ -23,7 +22,7 @@ class Context(NamedTuple):
 
 
 def conversation_context(snapshot: Snapshot, named: Reference) -> Context:
-    whole = read_conversation(snapshot, named.id, start=0, after=None)
+    whole = read_conversation(snapshot, named.id)
     turns, hit = whole["turns"], whole["hit"]
     texts = [f"{_as_text(turn)}\n\n" for turn in turns]
     start = hit or 0
@@ -55,8 +54,8 @@ def _runs(turns: list[Record], prefix: str) -> list[Record]:
         {
             "kind": CONVERSATION.name,
             "reference": prefix + turn["reference"],
-            "command": turn["text"][:_NEIGHBOUR_CHARACTERS],
-            "truncated": len(turn["text"]) > _NEIGHBOUR_CHARACTERS,
+            "command": turn["text"][:NEIGHBOUR_CHARACTERS],
+            "truncated": len(turn["text"]) > NEIGHBOUR_CHARACTERS,
             **{key: turn[key] for key in _CIRCUMSTANCES},
         }
         for turn in turns

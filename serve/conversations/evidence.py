@@ -16,7 +16,7 @@ from fieldvault.schemas.kinds import CONVERSATION
 from fieldvault.schemas.kinds.conversation import ROLES
 from fieldvault.serve.conversations.spans import Span, Spans
 from fieldvault.serve.conversations.words import Word, Words, rarity
-from fieldvault.serve.search.hybrid.coverage import PHRASE_BONUS
+from fieldvault.serve.search.hybrid.coverage import COSINE_FLOOR, PHRASE_BONUS, UNEMBEDDED_COSINE
 from fieldvault.serve.search.periods import mention_in
 from fieldvault.serve.search.scope import EVERYTHING, Where
 from fieldvault.serve.snapshot import Snapshot
@@ -37,8 +37,6 @@ _K1, _B = 1.2, 0.75  # BM25's usual constants
 _SHORT_WORDS = 50  # up to here a turn's length does not count: a greeting is no better for it
 _TURNS_JUDGED = 8
 _NEAREST = 300
-_UNEMBEDDED_COSINE = 0.35  # as for any hit
-_COSINE_FLOOR = 0.2
 
 
 class Scored(NamedTuple):
@@ -87,7 +85,7 @@ class Judge:
         rarities = [rarity(self._conversations_with(word), len(spans)) for word in self.words.each]
         self._weights_anywhere = [one / sum(rarities) for one in rarities]
         self.nearest: dict[Span, list[int]] = defaultdict(list)  # rows; the nearest first in both
-        floor = _COSINE_FLOOR if word_weight else -1
+        floor = COSINE_FLOOR if word_weight else -1
         batches = near.nearest(_NEAREST, floor, [CONVERSATION.name]) if near else iter(())
         for neighbour in next(batches, []):
             self.nearest[spans.of(neighbour.row)].append(neighbour.row)
@@ -125,7 +123,7 @@ class Judge:
         best: dict[int, tuple[float, Scored]] = {}
         for row, timely, has_failed in self._circumstances(chosen):
             role, share = ROLES[roles[row - first]], self._with_neighbours(row, held)
-            cosine = cosines.get(row, _UNEMBEDDED_COSINE * share if self._near else 0)
+            cosine = cosines.get(row, UNEMBEDDED_COSINE * share if self._near else 0)
             bonus = PHRASE_BONUS * (row in quoted)
             evidence = (1 - ANYWHERE) * share + MEANING * cosine + timely + bonus
             evidence += PAIRS * paired[row] / max(len(words.pairs), 1)

@@ -1,27 +1,27 @@
-"""Reading conversations from a snapshot: the list of them, and one around a hit."""
+"""Reading conversations from a snapshot: the list of them, and the turns of one."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
-from itertools import groupby, islice, takewhile
+from itertools import groupby, islice
 from operator import itemgetter
 from typing import Any
 
 from fieldvault.core.dates import iso_of
-from fieldvault.core.errors import NotFound
 from fieldvault.schemas.kinds import CONVERSATION
 from fieldvault.schemas.kinds.conversation import ROLES
 from fieldvault.serve.search.paging import Record
 from fieldvault.serve.snapshot import Snapshot
-from fieldvault.serve.snapshot.references import reference
+from fieldvault.serve.snapshot.references import not_indexed, reference
 
 _ABOUT = "id, title, client, project, path, started, ended, shape"
 _TURN_STARTS = """SELECT min(row) FROM turns WHERE row BETWEEN ? AND ?
     GROUP BY turn ORDER BY 1"""
 
 
-def conversations(snapshot: Snapshot, limit: int = 50, offset: int = 0) -> list[Record]:
+def conversations(snapshot: Snapshot, limit: int = 50) -> list[Record]:
     """Return what is known of each conversation as a whole, the one last active first."""
-    query = f"SELECT {_ABOUT} FROM conversations ORDER BY ended DESC, id LIMIT ? OFFSET ?"
-    return [_about(*row) for row in snapshot.db.execute(query, (limit, offset))]
+    query = f"SELECT {_ABOUT} FROM conversations ORDER BY ended DESC, id LIMIT ?"
+    return [_about(*row) for row in snapshot.db.execute(query, (limit,))]
 
 
 def conversation_of(snapshot: Snapshot, id_: int) -> int:
@@ -30,24 +30,20 @@ def conversation_of(snapshot: Snapshot, id_: int) -> int:
 
 
 def read_conversation(
-    snapshot: Snapshot,
-    id_: int,
-    *,
-    before: int = 100,
-    after: int | None = 100,
-    start: int | None = None,
+    snapshot: Snapshot, id_: int, *, start: int = 0, count: int | None = None
 ) -> Record:
-    """Return a conversation with the `turns` around the one that has this id, or from its start.
+    """Return the conversation that `id_` names, with `count` of its `turns` from number `start`.
 
-    Turns are numbered from 0: `hit` is that one's number, `start` that of the first returned, and
-    `total` how many there are. Given a `start`, it reads that turn and those `after` it instead.
+    Turns are numbered from 0, and `total` says how many there are. If `id_` is a turn's, `hit` is
+    that turn's number.
     """
-    about, hit, starts, last = _opened(snapshot, id_)
-    centre = max(start if start is not None else hit or 0, 0)
-    first = centre if start is not None else max(centre - before, 0)
-    count = None if after is None else centre - first + 1 + after
-    turns = islice(_turns(snapshot, starts[first], last), count) if first < len(starts) else ()
-    return about | {"hit": hit, "start": first, "total": len(starts), "turns": [*turns]}
+    conversation, row = _locate(snapshot, id_)
+    query = f"SELECT first_row, last_row, {_ABOUT} FROM conversations WHERE id = ?"
+    first, last, *about = snapshot.db.execute(query, (conversation,)).get
+    starts = [first_row for (first_row,) in snapshot.db.execute(_TURN_STARTS, (first, last))]
+    hit = None if row is None else bisect_right(starts, row) - 1
+    turns = islice(_turns(snapshot, starts[start], last), count) if start < len(starts) else ()
+    return _about(*about) | {"hit": hit, "start": start, "total": len(starts), "turns": [*turns]}
 
 
 def _locate(snapshot: Snapshot, id_: int) -> tuple[int, int | None]:
@@ -58,20 +54,9 @@ def _locate(snapshot: Snapshot, id_: int) -> tuple[int, int | None]:
         (id_,),
     ).fetchone()
     if found is None:
-        raise NotFound(
-            f"No conversation has the id {id_}.", "Search again for a current reference."
-        )
+        raise not_indexed(CONVERSATION.reference, id_)
     conversation, row = found
     return conversation, row
-
-
-def _opened(snapshot: Snapshot, id_: int) -> tuple[Record, int | None, list[int], int]:
-    conversation, row = _locate(snapshot, id_)
-    query = f"SELECT first_row, last_row, {_ABOUT} FROM conversations WHERE id = ?"
-    first, last, *about = snapshot.db.execute(query, (conversation,)).get
-    starts = [start for (start,) in snapshot.db.execute(_TURN_STARTS, (first, last))]
-    hit = None if row is None else sum(1 for _ in takewhile(row.__ge__, starts)) - 1
-    return _about(*about), hit, starts, last
 
 
 def _about(id_: int, *values: Any) -> Record:

@@ -17,7 +17,7 @@ from fieldvault.serve.snapshot.references import Reference, reference
 Record = dict[str, Any]
 NEIGHBOURS = 5  # on each side
 _SHOWN_CHARACTERS = 2000
-_NEIGHBOUR_CHARACTERS = 300
+NEIGHBOUR_CHARACTERS = 300
 _CIRCUMSTANCES = ("cwd", "exit_status", "duration_ms", "host", "runner")
 _LATEST_FIRST = "r.time DESC, r.position DESC, t.id"
 _QUARTER_HOUR = 900  # every zone's midnight falls on one
@@ -137,7 +137,7 @@ def context_of(snapshot: Snapshot, row: int, named: Reference) -> Record:
         where = all_of(Where(place.format(sign), (at, file, position)), same)
         order = f"r.time {way}, r.file {way}, r.position {way} LIMIT {NEIGHBOURS}"
         return [
-            run.record(_NEIGHBOUR_CHARACTERS, named.vault)
+            run.record(NEIGHBOUR_CHARACTERS, named.vault)
             for run in _select(snapshot, HISTORY, where, order)
         ]
 

@@ -1,6 +1,5 @@
 """Operations as MCP tools: their declarations, and their results, for any transport."""
 
-import json
 import logging
 import threading
 from collections.abc import Callable, Mapping, Sequence
@@ -13,10 +12,9 @@ from fieldvault.schemas.fields import object_schema
 from fieldvault.schemas.tools.tool import Tool
 from fieldvault.serve.failures import USER_ERRORS, explain
 from fieldvault.serve.snapshot.reader import Vault
-from fieldvault.serve.tools.operation import Operation
+from fieldvault.serve.tools.operation import Operation, as_sent
 
 Json = dict[str, Any]
-_compact = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 class Profile(NamedTuple):
@@ -105,7 +103,7 @@ class Server:
 
     def _success(self, answer: Any, client: str) -> Json:
         is_structured = isinstance(answer, dict) and self.profile.is_structured(client)
-        return _text(_compact(answer)) | ({"structuredContent": answer} if is_structured else {})
+        return _text(as_sent(answer)) | ({"structuredContent": answer} if is_structured else {})
 
     def _failure(self, tool: Tool, error: Exception) -> Json:
         if not isinstance(error, USER_ERRORS):

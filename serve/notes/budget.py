@@ -1,14 +1,15 @@
 """Keeping a reply within `maxChars`, measured on the text that is really sent."""
 
-import json
 from collections.abc import Iterable
 from typing import Any
+
+from fieldvault.serve.tools.operation import as_sent
 
 ENVELOPE = 40  # for `{"results":[],"truncated":false}`
 
 
 def size(value: object) -> int:
-    return len(json.dumps(value, ensure_ascii=False, separators=(",", ":")))
+    return len(as_sent(value))
 
 
 def fit(items: Iterable[dict[str, Any]], room: int) -> tuple[list[dict[str, Any]], bool]:

@@ -8,7 +8,7 @@ from unicodedata import combining, normalize
 from fieldvault.serve.notes.budget import size
 from fieldvault.serve.notes.links import every_edge
 from fieldvault.serve.notes.note import Note, all_notes, each_note, headings_of
-from fieldvault.serve.search.scope import Scope, rows_in
+from fieldvault.serve.search.scope import STALE_WEIGHT, Scope, rows_in
 from fieldvault.serve.snapshot import Snapshot
 
 
@@ -85,7 +85,6 @@ _TOLERANCE = 1e-6
 _ENTRANCE = re.compile(r"(^|/)(overview|vault[-_]?summary)\.md$", re.IGNORECASE)
 _ENTRANCE_WEIGHT = 3
 _IN_DEGREE_SHARE = 0.3
-_STALE_WEIGHT = 0.7
 
 
 def tour(snapshot: Snapshot) -> dict[int, float]:
@@ -126,7 +125,7 @@ def _ranked(snapshot: Snapshot) -> dict[int, float]:
 
     popularity = in_degree / max(in_degree.max(), 1) / count
     scores = (1 - _IN_DEGREE_SHARE) * rank + _IN_DEGREE_SHARE * popularity
-    scores *= [_STALE_WEIGHT if note.status == "stale" else 1 for note in notes]
+    scores *= [STALE_WEIGHT if note.status == "stale" else 1 for note in notes]
     # Rounded first, so that rounding noise never outranks the order of ids.
     rounded = (float(f"{score:.6g}") for score in scores)
     rows = (note.row for note in notes)

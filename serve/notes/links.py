@@ -10,7 +10,7 @@ import apsw
 
 from fieldvault.schemas.links import link_names, without_suffix
 from fieldvault.schemas.records import Link
-from fieldvault.serve.notes.note import Note, all_notes, notes_in_rows
+from fieldvault.serve.notes.note import Note, notes_in_rows
 from fieldvault.serve.notes.resolver import Resolver
 from fieldvault.serve.snapshot import Snapshot
 
@@ -114,9 +114,8 @@ def backlinks(snapshot: Snapshot, note: Note) -> list[str]:
     return [source.id for source in notes_in_rows(snapshot, sources).values()]
 
 
-def edges(snapshot: Snapshot, notes: Sequence[Note] | None = None) -> list[tuple[str, str]]:
-    """Every distinct pair of ids with a link from the first to the second, sorted."""
-    notes = notes or all_notes(snapshot)
+def edges(snapshot: Snapshot, notes: Sequence[Note]) -> list[tuple[str, str]]:
+    """Return each pair of ids with a link from the first to the second. `notes` are all notes."""
     ids = {note.row: note.id for note in notes}
     return sorted(
         {

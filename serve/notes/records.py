@@ -1,14 +1,16 @@
 """The note record: what a snapshot knows of a note, and what only its file can say."""
 
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 from fieldvault.schemas.notes import KNOWN_FIELDS
 from fieldvault.serve.notes.links import link_index, written_targets
 from fieldvault.serve.notes.note import Note
-from fieldvault.serve.snapshot import Snapshot, files_at
+from fieldvault.serve.snapshot import Snapshot, file_of
 
 
 class Files:
@@ -16,14 +18,12 @@ class Files:
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
-        self._sources = snapshot.store.sources() if snapshot.store else []
+        self._sources = snapshot.sources()
         self.roots = [source.path for source in self._sources]
 
     def path(self, note: Note) -> str | None:
-        found = files_at(self._sources, note.path)
-        if len(found) > 1:
-            return str(self._snapshot.locate(note.path, note.sha256))
-        return str(found[0]) if found else None
+        file = file_of(self._sources, note.path, note.sha256)
+        return str(file) if file else None
 
     def last_modified(self, note: Note) -> str:
         """The file's time, or the build's if the file is gone."""
@@ -31,6 +31,14 @@ class Files:
             with suppress(OSError):
                 return timestamp(datetime.fromtimestamp(os.path.getmtime(path), UTC))
         return timestamp(datetime.fromisoformat(self._snapshot.manifest["built_at"]))
+
+
+def visible_files(root: str) -> Iterator[str]:
+    """Yield the path from `root` of each file that is in no hidden folder."""
+    for folder, children, names in os.walk(root):
+        children[:] = [child for child in children if not child.startswith(".")]
+        parts = Path(folder).relative_to(root).parts
+        yield from ("/".join([*parts, name]) for name in names)
 
 
 def timestamp(moment: datetime) -> str:

@@ -12,10 +12,10 @@ from fieldvault.core.text import decode
 from fieldvault.schemas.environment import variable
 from fieldvault.schemas.formats import has_lines
 from fieldvault.schemas.kinds import KINDS
-from fieldvault.serve.search.hybrid.federation import LOCAL, member
+from fieldvault.serve.search.hybrid.federation import member
 from fieldvault.serve.snapshot import Snapshot
 from fieldvault.serve.snapshot.reader import Vault
-from fieldvault.serve.snapshot.references import parse_reference
+from fieldvault.serve.snapshot.references import not_indexed, parse_reference
 
 _STYLES = {
     "+{line} {file}": "vi vim nvim gvim mvim view nano pico emacs emacsclient mg micro kak joe"
@@ -70,12 +70,10 @@ def indexed_place(vault: Vault, reference: str, line: int | None = None) -> Plac
         )
     else:
         return None
-    snapshot = member(vault, named.vault or LOCAL).snapshot()
+    snapshot = member(vault, named.vault).snapshot()
     found = snapshot.db.execute(f"{select} WHERE t.id = ? LIMIT 1", (named.id,)).get
     if found is None:
-        raise NotFound(
-            f"No {named.kind} has the id {named.id}.", "Search again for a current reference."
-        )
+        raise not_indexed(named.kind, named.id)
     place = Place(snapshot, *found)
     return place._replace(line=line or place.line)
 

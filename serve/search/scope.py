@@ -24,6 +24,7 @@ class Where(NamedTuple):
 
 
 EVERYTHING = Where("1")
+STALE_WEIGHT = 0.7  # multiplies the score of a stale note
 _DATES = ("after", "before")
 
 

@@ -146,12 +146,13 @@ class Snapshot:
         value: T = self._derived[compute]
         return value
 
+    def sources(self) -> list[Source]:
+        """Return the store's sources as they are now. With no store, there are none."""
+        return self.store.sources() if self.store else []
+
     def locate(self, path: str, sha256: str) -> Path | None:
         """Return the file that a document came from, if this machine has it."""
-        found = files_at(self.store.sources() if self.store else [], path)
-        if len(found) > 1:
-            found.sort(key=lambda file: file_sha256(file) != sha256)
-        return found[0] if found else None
+        return file_of(self.sources(), path, sha256)
 
     def close(self) -> None:
         self.db.close()
@@ -161,6 +162,14 @@ def files_at(sources: Iterable[Source], path: str) -> list[Path]:
     if ".." in Path(path).parts or Path(path).anchor:
         return []  # an imported snapshot is not trusted to name files
     return [file for source in sources if os.path.isfile(file := Path(source.path, path))]
+
+
+def file_of(sources: Iterable[Source], path: str, sha256: str) -> Path | None:
+    """Return a document's file. Of several at its path, that is the one that has its digest."""
+    found = files_at(sources, path)
+    if len(found) > 1:
+        found.sort(key=lambda file: file_sha256(file) != sha256)
+    return found[0] if found else None
 
 
 def file_checksum(file: Path) -> str:

@@ -3,8 +3,9 @@
 import re
 from typing import NamedTuple
 
-from fieldvault.core.errors import BadInput
+from fieldvault.core.errors import BadInput, NotFound
 
+SEARCH_AGAIN = "Search again for a current reference."
 _UNKNOWN_REVISION = "legacy"
 _GRAMMAR = (
     r"(?:([^/]{1,100})/)?(chunk|command|script|history|conversation|document):([0-9]{1,18})"
@@ -33,6 +34,11 @@ def reference(
     prefix = f"{vault}/" if vault else ""
     suffix = "" if document_id is None else f"@{document_id}.{sha256 or _UNKNOWN_REVISION}"
     return f"{prefix}{kind}:{id}{suffix}" + (f".{time}" if time else "")
+
+
+def not_indexed(kind: str, id: int) -> NotFound:
+    """Return the error for a reference that names nothing in the snapshot."""
+    return NotFound(f"No {kind} has the id {id}.", SEARCH_AGAIN)
 
 
 def parse_reference(text: str) -> Reference:

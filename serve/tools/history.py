@@ -12,10 +12,11 @@ from fieldvault.schemas.tools.history import HISTORY_STATS, SEARCH_HISTORY
 from fieldvault.serve.history.fresh import notice_of, with_fresh_history
 from fieldvault.serve.history.runs import last_run
 from fieldvault.serve.search.keyword import Match, Ranking
-from fieldvault.serve.search.paging import Pager, Record
+from fieldvault.serve.search.paging import Pager, Record, hit
 from fieldvault.serve.search.scope import Scope
 from fieldvault.serve.snapshot import Snapshot
 from fieldvault.serve.snapshot.reader import Vault
+from fieldvault.serve.snapshot.references import reference
 from fieldvault.serve.tools.operation import Operation
 
 
@@ -48,8 +49,8 @@ def history_record(snapshot: Snapshot, row: int) -> Record:
 
 
 def _hit(snapshot: Snapshot, match: Match) -> Record:
-    stated = {"kind": "history", "reference": f"history:{match.id}"}
-    return stated | history_record(snapshot, match.row) | {"truncated": False}
+    named = {"reference": reference(HISTORY.reference, match.id)}
+    return hit(HISTORY.name, named | history_record(snapshot, match.row))
 
 
 def search_history(

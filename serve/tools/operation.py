@@ -10,6 +10,7 @@ from fieldvault.schemas.tools.tool import Tool
 from fieldvault.serve.snapshot.reader import Vault
 
 MAX_READ_ARGUMENT_CHARS = 100_000
+as_sent = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode  # a result, over MCP
 
 
 class Operation(NamedTuple):

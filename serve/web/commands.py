@@ -11,7 +11,7 @@ from fieldvault.serve.history.fresh import with_fresh_history
 from fieldvault.serve.picker.placeholders import blanks_of, filled
 from fieldvault.serve.picker.quoting import UNIX_SHELLS
 from fieldvault.serve.search.explain import explain
-from fieldvault.serve.search.hybrid.federation import LOCAL, member
+from fieldvault.serve.search.hybrid.federation import member
 from fieldvault.serve.snapshot import Snapshot
 from fieldvault.serve.snapshot.reader import Vault
 from fieldvault.serve.snapshot.references import parse_reference
@@ -33,7 +33,7 @@ def command_named(snapshot: Snapshot, reference: str) -> Command:
 
 def explained(vault: Vault, given: Mapping[str, str]) -> dict[str, Any]:
     reference = given.get("reference", "")
-    snapshot = with_fresh_history(member(vault, parse_reference(reference).vault or LOCAL))
+    snapshot = with_fresh_history(member(vault, parse_reference(reference).vault))
     text, template, shell = _read(snapshot, reference)
     blanks = blanks_of(text, template or history_template_of(text))
     answers = {blank.label: given.get(_ANSWER + blank.label, "") for blank in blanks}

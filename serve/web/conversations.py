@@ -1,12 +1,12 @@
 """The conversations with assistants: their list, and one of them around a hit."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from fieldvault.core.errors import NotFound
 from fieldvault.core.markdown.plain import plain_text
 from fieldvault.serve.conversations.reading import conversations, read_conversation
-from fieldvault.serve.search.hybrid.federation import LOCAL, member
+from fieldvault.serve.search.hybrid.federation import member
+from fieldvault.serve.search.paging import Record
 from fieldvault.serve.snapshot.reader import Vault
 from fieldvault.serve.snapshot.references import parse_reference
 from fieldvault.serve.web.nodes import Node, marked
@@ -16,7 +16,6 @@ from fieldvault.serve.web.render.links import Links
 from fieldvault.serve.web.render.markdown import render
 from fieldvault.serve.web.searching import matcher
 
-Record = dict[str, Any]
 _BATCH = 100
 _OPENING = 40  # characters, by which a sentence is known again
 _LEAD = 30  # turns shown above the hit
@@ -31,13 +30,13 @@ def listing(vault: Vault, given: Mapping[str, str]) -> Record:
 def conversation_page(vault: Vault, given: Mapping[str, str]) -> Record:
     """Return `shown` turns from number `start`, or from a little above the one that `at` names."""
     named = parse_reference(given.get("at", ""))
-    snapshot = member(vault, named.vault or LOCAL).snapshot()
+    snapshot = member(vault, named.vault).snapshot()
     if named.kind != "conversation":
         raise NotFound("This address names no conversation.")
-    hit = read_conversation(snapshot, named.id, before=0, after=0)["hit"]
+    hit = read_conversation(snapshot, named.id, count=0)["hit"]
     start = whole_number(given, "start", max((hit or 0) - _LEAD, 0))
     shown = whole_number(given, "shown", _BATCH, MAX_SHOWN)
-    whole = read_conversation(snapshot, named.id, start=start, after=shown - 1)
+    whole = read_conversation(snapshot, named.id, start=start, count=shown)
     painter = Painter()
     query = given.get("q", "").strip()
     spans = matcher(snapshot, query) if query else lambda _: ()

@@ -6,6 +6,7 @@ from typing import Any, TypeGuard
 Element = list[Any]  # [tag, attributes, *children]
 Node = str | Element
 Spans = Callable[[str], Sequence[tuple[int, int]]]
+_MOST_MARKED = 1000
 
 
 def element(tag: str, attributes: dict[str, Any] | None = None, *children: Node) -> Element:
@@ -32,8 +33,9 @@ def wrapped(
     return list(filter(None, [*nodes, text[at:]]))
 
 
-def marked(nodes: Iterable[Node], spans: Spans, most: int = 1000) -> list[Node]:
-    """The same nodes, with the first `most` matches in them marked."""
+def marked(nodes: Iterable[Node], spans: Spans) -> list[Node]:
+    """Return the same nodes with their matches marked, as far as `_MOST_MARKED`."""
+    most = _MOST_MARKED
 
     def visit(children: Iterable[Node]) -> list[Node]:
         nonlocal most

@@ -9,11 +9,9 @@ from fieldvault.serve.notes.links import edges, link_index, written_targets
 from fieldvault.serve.notes.note import Note, all_notes, find_note, text_of
 from fieldvault.serve.notes.records import Files, note_record, record
 from fieldvault.serve.notes.search import Search, by_keyword
-from fieldvault.serve.search.scope import Scope
+from fieldvault.serve.search.scope import STALE_WEIGHT, Scope
 from fieldvault.serve.snapshot import Snapshot
 from fieldvault.serve.snapshot.reader import Vault
-
-_STALE_WEIGHT = 0.7
 
 
 def notes(vault: Vault, given: Mapping[str, str]) -> list[dict[str, Any]]:
@@ -33,17 +31,18 @@ def note(vault: Vault, given: Mapping[str, str]) -> dict[str, Any]:
 def search(vault: Vault, given: Mapping[str, str]) -> list[dict[str, Any]]:
     snapshot = vault.snapshot()
     every_note = max(snapshot.manifest["counts"]["documents"], 1)
-    wanted = Search(given.get("q", ""), Scope(include_deprecated=False), every_note, _STALE_WEIGHT)
+    wanted = Search(given.get("q", ""), Scope(include_deprecated=False), every_note, STALE_WEIGHT)
     hits = by_keyword(snapshot, wanted).hits
     records = _records(snapshot, (hit.note for hit in hits))
-    return [r | {"relevance": round(hit.score, 4)} for r, hit in zip(records, hits, strict=True)]
+    return [r | {"relevance": hit.score} for r, hit in zip(records, hits, strict=True)]
 
 
 def graph(vault: Vault, _: Mapping[str, str]) -> dict[str, Any]:
     snapshot = vault.snapshot()
+    notes = all_notes(snapshot)
     return {
-        "nodes": _records(snapshot, all_notes(snapshot)),
-        "edges": [{"source": source, "target": target} for source, target in edges(snapshot)],
+        "nodes": _records(snapshot, notes),
+        "edges": [{"source": start, "target": end} for start, end in edges(snapshot, notes)],
     }
 
 

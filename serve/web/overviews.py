@@ -24,7 +24,7 @@ def library(vault: Vault, _: Mapping[str, str]) -> dict[str, Any]:
         "counts": snapshot.manifest["counts"] | {"conversations": conversations},
         "hasVectors": snapshot.manifest["model"] is not None,
         "notes": [{key: getattr(note, key) for key in _LISTED} for note in notes],
-        "links": [(position[source], position[target]) for source, target in edges(snapshot)],
+        "links": [(position[start], position[end]) for start, end in edges(snapshot, notes)],
         "tools": tools(snapshot)[:_TOOLS_SHOWN],
     }
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 from fieldvault.core.errors import NotFound
-from fieldvault.serve.notes.lint.links import visible_files
 from fieldvault.serve.notes.note import Note
+from fieldvault.serve.notes.records import visible_files
 from fieldvault.serve.notes.resolver import Resolver
 from fieldvault.serve.search.hybrid.federation import LOCAL, member
 from fieldvault.serve.snapshot import Snapshot
@@ -26,7 +26,7 @@ class Pictures:
 
     def __init__(self, snapshot: Snapshot, vault: str) -> None:
         self._snapshot, self._vault = snapshot, vault
-        self._roots = [s.path for s in snapshot.store.sources()] if snapshot.store else []
+        self._roots = [source.path for source in snapshot.sources()]
 
     def address(self, target: str, note: Note) -> str | None:
         """Return where the page gets the picture that a note names. Its own source comes first."""

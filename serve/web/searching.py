@@ -4,11 +4,10 @@ import re
 from collections.abc import Mapping
 from datetime import datetime
 from textwrap import dedent
-from typing import Any
 from urllib.parse import urlencode
 
 from fieldvault.core.terminal import printable
-from fieldvault.schemas.formats import MARKDOWN, format_of
+from fieldvault.schemas.formats import has_lines
 from fieldvault.schemas.kinds import KINDS, PASSAGE
 from fieldvault.serve.failures import for_store
 from fieldvault.serve.history.fresh import with_fresh_history
@@ -16,6 +15,7 @@ from fieldvault.serve.notes.note import select_notes
 from fieldvault.serve.search.hybrid.federation import LOCAL, member
 from fieldvault.serve.search.hybrid.operations import VAULT_FIND
 from fieldvault.serve.search.keyword import Ranking
+from fieldvault.serve.search.paging import Record
 from fieldvault.serve.snapshot import Snapshot
 from fieldvault.serve.snapshot.reader import Vault
 from fieldvault.serve.web.commands import command_named
@@ -23,7 +23,6 @@ from fieldvault.serve.web.nodes import Node, Spans, element, marked, wrapped
 from fieldvault.serve.web.render.code import Painter
 from fieldvault.serve.web.render.links import note_address
 
-Record = dict[str, Any]
 _PAGE = {"limit": 20, "max_chars": 20_000}
 _AS_GIVEN = ("mode", "folder", "after", "before", "tool", "cwd", "outcome", "runner", "cursor")
 _SHOWN = ("kind", "reference", "path", "line", "title", "section", "vault", "sources", "date")
@@ -95,5 +94,5 @@ def _place(snapshot: Snapshot, hit: Record, query: str) -> Record:
     return {
         "href": note_address(note.id, hit["vault"], q=query, line=hit["line"]),
         "status": note.status,
-        "line": hit["line"] if (format_of(note.path) or MARKDOWN).has_lines else None,
+        "line": hit["line"] if has_lines(note.path) else None,
     }

@@ -11,7 +11,7 @@ from fieldvault.core.ids import digest
 from fieldvault.schemas.settings import Settings
 from fieldvault.serve.failures import USER_ERRORS
 from fieldvault.serve.history.fresh import with_fresh_history
-from fieldvault.serve.notes.lint.links import visible_files
+from fieldvault.serve.notes.records import visible_files
 from fieldvault.serve.snapshot.reader import Vault
 
 Troubles = Callable[[], list[dict[str, Any]]]

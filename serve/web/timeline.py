@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from datetime import date, datetime, time
 from itertools import islice
-from typing import Any
 
 from fieldvault.core.errors import BadInput, NotFound
 from fieldvault.serve.history.fresh import with_fresh_history
@@ -15,6 +14,7 @@ from fieldvault.serve.history.runs import (
     runs,
 )
 from fieldvault.serve.search.hybrid.federation import LOCAL, member
+from fieldvault.serve.search.paging import Record
 from fieldvault.serve.search.scope import Scope
 from fieldvault.serve.snapshot import Snapshot
 from fieldvault.serve.snapshot.reader import Vault
@@ -23,7 +23,6 @@ from fieldvault.serve.web.commands import command_named
 from fieldvault.serve.web.parameters import MAX_SHOWN, whole_number
 from fieldvault.serve.web.render.code import Command, Painter
 
-Record = dict[str, Any]
 _FILTERS = ("cwd", "outcome", "runner", "tool")
 _BATCH = 100
 _LEAD = 20  # runs shown above the one that is opened

@@ -5,13 +5,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from pathlib import Path
 from urllib.parse import unquote
 
 from fieldvault.schemas.records import Link
 from fieldvault.serve.notes.links import every_edge, is_note_link
 from fieldvault.serve.notes.lint.finding import Finding
 from fieldvault.serve.notes.note import Note, text_of
+from fieldvault.serve.notes.records import visible_files
 from fieldvault.serve.notes.resolver import Resolver
 from fieldvault.serve.snapshot import Snapshot
 
@@ -79,10 +79,3 @@ def _readings(links: list[Link], text: str) -> list[tuple[Link, Link]]:
         (link, link._replace(target=unquote(defined.get(link.target, link.target))))
         for link in links
     ]
-
-
-def visible_files(root: str) -> Iterator[str]:
-    for folder, children, names in os.walk(root):
-        children[:] = [child for child in children if not child.startswith(".")]
-        parts = Path(folder).relative_to(root).parts
-        yield from ("/".join([*parts, name]) for name in names)

@@ -23,7 +23,7 @@ def evaluate(
     depth: int = 10,
     *,
     rerank: bool = False,
-    progress: Callable[[], object] | None = None,
+    progress: Callable[[], object] = lambda: None,
 ) -> dict[str, dict[str, Any]]:
     """Means over the questions, by mode. A mode that falls back raises ModelUnavailable."""
     report = {}
@@ -32,8 +32,7 @@ def evaluate(
         for question in questions:
             paths = _documents(vault, question.query, mode, rerank, depth)
             scores.append(_scores(paths, question, depth))
-            if progress:
-                progress()
+            progress()
         ndcg, recall, mrr = (
             sum(score[place] for score in scores) / (len(scores) or 1) for place in range(3)
         )

@@ -13,7 +13,7 @@ from math import log
 from fieldvault.schemas.kinds import Kind
 from fieldvault.serve.search.keyword import Ranking
 from fieldvault.serve.search.keyword.query import parse_query
-from fieldvault.serve.search.keyword.terms import count_rows, phrase
+from fieldvault.serve.search.keyword.terms import alternatives, count_rows, phrase
 from fieldvault.serve.search.rows import size_of
 from fieldvault.serve.search.scope import Where
 from fieldvault.serve.snapshot import Snapshot
@@ -23,6 +23,8 @@ LITERAL_BONUS = 2.0  # text found as it was typed, punctuation and all, comes fi
 PHRASE_BONUS = 1.5  # for all of the query's words in a row, as in a remembered error message
 # For two of a question's words in a row, if an author used them within a sentence or so.
 _NEAR_BONUS, _NEAR_WORDS = 0.6, 20
+COSINE_FLOOR = 0.2  # unrelated texts reach about this, so meaning alone must do better
+UNEMBEDDED_COSINE = 0.35  # assumed of pasted output and old history that has every word
 
 
 def _rows(snapshot: Snapshot, index: str, expression: str) -> set[int]:
@@ -43,9 +45,7 @@ class Coverage:
         self._kind, index = kind, kind.fts
         self.size = size
         terms = self.ranking.terms
-        parts = (phrase(part) for term in terms for part in term.parts)
-        expressions = dict.fromkeys([*(term.expression for term in terms), *parts])
-        counts = {expression: count_rows(snapshot, index, expression) for expression in expressions}
+        counts = {one: count_rows(snapshot, index, one) for one in alternatives(terms)}
         self.unknown = [term.word for term in terms if not counts[term.expression]]
         self.rarity = {term.word: log(1 + size / (1 + counts[term.expression])) for term in terms}
         weight = kind.columns[0].weight

@@ -22,8 +22,9 @@ def registered(store: Store) -> dict[str, str]:
     return folders
 
 
-def member(vault: Vault, name: str) -> Vault:
-    if name == LOCAL:
+def member(vault: Vault, name: str | None) -> Vault:
+    """Return the vault of that name. A reference to this one's own hit has no name."""
+    if name is None or name == LOCAL:
         return vault
     folders = registered(vault.store)
     if name not in folders:

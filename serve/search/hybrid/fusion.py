@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, NamedTuple
 from fieldvault.schemas.kinds import CONVERSATION, KINDS, PASSAGE, Kind
 from fieldvault.serve.conversations.ranking import Ranker
 from fieldvault.serve.search.explain import catalogue_of
-from fieldvault.serve.search.hybrid.coverage import Coverage
+from fieldvault.serve.search.hybrid.coverage import COSINE_FLOOR, UNEMBEDDED_COSINE, Coverage
 from fieldvault.serve.search.hybrid.folding import command_shape
 from fieldvault.serve.search.keyword import Ranking
 from fieldvault.serve.search.keyword.highlight import Highlighter
 from fieldvault.serve.search.keyword.query import parse_query
 from fieldvault.serve.search.rows import chunk_text, read_row, searched_text, size_of
-from fieldvault.serve.search.scope import Scope, statuses
+from fieldvault.serve.search.scope import STALE_WEIGHT, Scope, statuses
 from fieldvault.serve.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -24,15 +24,12 @@ if TYPE_CHECKING:
 
 KEYWORD_WEIGHT = 0.5
 LONE_WORD_WEIGHT = 1.0  # one word is a name to look up, more than a meaning
-STALE_WEIGHT = 0.7
-COSINE_FLOOR = 0.2  # unrelated texts reach about this, so meaning alone must do better
 # Prose has more words to match than a command has, so it needs a handicap, unless it is asked for.
 PROSE_WEIGHTS = {"explanation": 1.25, "question": 0.95, "task": 0.72}
 _GOOD_SHARE, _GOOD_COSINE = 0.5, 0.4
 _TRIVIAL_WEIGHT = 0.9
 _FAILED_WEIGHT = 0.6  # a command that worked is often longer than its failed twin
 _TRIVIAL = re.compile(r"\S+(?: +(?:-h|--?help|/\?))?")  # a bare program, or a call for its help
-_UNEMBEDDED_COSINE = 0.35  # assumed of pasted output and old history that has every word
 _INHERITED = 0.3  # of its passage's share: a command is too short to hold a question's words
 _MOST_INHERITED = 1.5
 _FROM_ITS_NOTE = 0.5  # of a passage's share
@@ -201,7 +198,7 @@ class Search:
                 words += _FROM_ITS_NOTE * (self._context.in_note.get(document, 0) - min(share, 1))
             score = self._weight * words
             if self.near:
-                score += _UNEMBEDDED_COSINE * min(share, 1) if cosine is None else cosine
+                score += UNEMBEDDED_COSINE * min(share, 1) if cosine is None else cosine
             if self.coverages:  # by meaning alone, a score stays a cosine
                 score *= self._prior(kind, command) * (_FAILED_WEIGHT if failed else 1)
             if status.get(document) == "stale":

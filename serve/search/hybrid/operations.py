@@ -5,11 +5,10 @@ from collections.abc import Mapping
 from itertools import islice
 from typing import Any
 
-import apsw
-
-from fieldvault.core.errors import BadInput, NoSnapshot, VaultError
+from fieldvault.core.errors import BadInput, NoSnapshot
 from fieldvault.schemas.kinds import HISTORY
 from fieldvault.schemas.tools.find import FIND
+from fieldvault.serve.failures import USER_ERRORS
 from fieldvault.serve.history.fresh import notice_of, with_fresh_history
 from fieldvault.serve.history.questions import runs_asked
 from fieldvault.serve.search.hybrid.answer import Answer
@@ -131,7 +130,7 @@ def _snapshots(
     for name, vault in vaults.items():
         try:
             snapshots[name] = opened(vault)
-        except (VaultError, OSError, apsw.Error) as error:
+        except USER_ERRORS as error:
             failures[name] = error
     if not snapshots:
         raise next(iter(failures.values()))

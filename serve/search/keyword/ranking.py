@@ -19,7 +19,7 @@ from fieldvault.schemas.kinds import Kind
 from fieldvault.serve.search.keyword.highlight import Highlighter
 from fieldvault.serve.search.keyword.literal import Literal, holds_all
 from fieldvault.serve.search.keyword.query import MAX_QUERY_CHARS, has_token, parse_query, unquoted
-from fieldvault.serve.search.keyword.terms import Term, count_rows, phrase, terms_for
+from fieldvault.serve.search.keyword.terms import Term, alternatives, count_rows, phrase, terms_for
 from fieldvault.serve.search.rows import index_columns, searched_text
 from fieldvault.serve.search.scope import EVERYTHING, Where, all_of
 from fieldvault.serve.snapshot import Snapshot
@@ -32,9 +32,8 @@ _FEW_HITS = 10
 _PASS = 2**32
 _TIER = 2 * _PASS
 Candidate = tuple[float, int, int, int]  # score, id, row, text key
-Repeats = typing.Literal[
-    "keep", "last", "drop"
-]  # what becomes of a row whose text a better one has
+# What becomes of a row whose text a better one has.
+Repeats = typing.Literal["keep", "last", "drop"]
 _BATCH = 32
 
 
@@ -111,9 +110,7 @@ class Ranking:
             self._candidates = Candidates(self._scored(self._every_term))
         if any_terms or self._needs_broadening():
             self.mode = "any_terms" if self.terms else self.mode
-            parts = (phrase(part) for term in self.terms for part in term.parts)
-            expressions = dict.fromkeys([*(term.expression for term in self.terms), *parts])
-            self._candidates = Candidates(self._scored(" OR ".join(expressions)))
+            self._candidates = Candidates(self._scored(" OR ".join(alternatives(self.terms))))
 
     def matches(self, start: int = 0) -> Iterator[Match]:
         first_pass, first_place = divmod(start, _PASS)

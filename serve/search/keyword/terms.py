@@ -40,6 +40,12 @@ class Term(NamedTuple):
         return [run for run in re.findall(r"[^\W_]+", self.word) if not is_stop_word(run)]
 
 
+def alternatives(terms: Sequence[Term]) -> list[str]:
+    """Return the expressions of a search that takes any word: each term's, then their parts'."""
+    parts = (phrase(part) for term in terms for part in term.parts)
+    return [*dict.fromkeys([*(term.expression for term in terms), *parts])]
+
+
 def phrase(text: str) -> str:
     """Quote text as an FTS5 phrase. Nowhere else does a person's text enter that language."""
     return _quoted(fold_text(text))

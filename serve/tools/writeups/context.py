@@ -12,14 +12,18 @@ from fieldvault.serve.history.runs import context_of
 from fieldvault.serve.search.paging import Record
 from fieldvault.serve.snapshot import Snapshot, file_sha256
 from fieldvault.serve.snapshot.reader import Vault
-from fieldvault.serve.snapshot.references import Reference, parse_reference
+from fieldvault.serve.snapshot.references import (
+    SEARCH_AGAIN,
+    Reference,
+    not_indexed,
+    parse_reference,
+)
 from fieldvault.serve.snapshot.references import reference as reference_to
 from fieldvault.serve.tools.writeups.scripts import whole_script
 
 _NEAR_TOP_BYTES = 1000  # a hit this close to its heading is read from the heading
 _LEAD_BYTES = 300  # kept before a command or a script, for the lines that introduce it
 _IMAGE = r"!\[[^\]\n]{0,300}\][(\[]|!\[\[|<img\s"
-_SEARCH_AGAIN = "Search again for a current reference."
 
 
 class _Document(NamedTuple):
@@ -106,7 +110,7 @@ def _page(
 def _row(snapshot: Snapshot, named: Reference, select: str) -> tuple[Any, ...]:
     row = snapshot.db.execute(f"{select} WHERE id = ?", (named.id,)).fetchone()
     if row is None:
-        raise NotFound(f"No {named.kind} has the id {named.id}.", _SEARCH_AGAIN)
+        raise not_indexed(named.kind, named.id)
     return tuple(row)
 
 
@@ -126,7 +130,7 @@ def _locate(snapshot: Snapshot, named: Reference) -> tuple[_Document, _Passage]:
     if named.document_id is not None and named[2:4] != (document.id, document.sha256):
         raise NotFound(
             f"The reference names another version of {document.path} than the one indexed.",
-            f"{_SEARCH_AGAIN} Without its `@` part, this one reads the indexed version.",
+            f"{SEARCH_AGAIN} Without its `@` part, this one reads the indexed version.",
         )
     return document, passage
 

@@ -26,7 +26,7 @@ Span = tuple[int, int]
 class Reader:
     """One for each page, whose notes share its limits."""
 
-    def __init__(self, snapshot: Snapshot, vault: str = LOCAL) -> None:
+    def __init__(self, snapshot: Snapshot, vault: str) -> None:
         self._snapshot, self._vault = snapshot, vault
         self._painter, self._pictures = Painter(), Pictures(snapshot, vault)
         self._within: list[tuple[int, Span]] = []

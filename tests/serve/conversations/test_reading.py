@@ -21,11 +21,11 @@ def hit(talks):
 
 def test_a_conversation_opens_at_the_hit(hit, workspace):
     snapshot = workspace.vault.snapshot()
-    read = read_conversation(snapshot, id_of(hit), before=2, after=1)
+    read = read_conversation(snapshot, id_of(hit), start=18, count=4)
     assert (read["start"], read["hit"], read["total"], read["commands"]) == (18, 20, 23, 2)
     assert [turn["text"] for turn in read["turns"]] == ["Turn 18.", "Turn 19.", "make", "make all"]
     assert read["turns"][2]["output"] == "no rule for quince"
-    elsewhere = read_conversation(snapshot, id_of(read), start=3, before=0, after=0)
+    elsewhere = read_conversation(snapshot, id_of(read), start=3, count=1)
     assert elsewhere["hit"] is None
     assert [turn["text"].count("Filler") for turn in elsewhere["turns"]] == [100]
     with pytest.raises(NotFound):

@@ -38,7 +38,7 @@ export function select(label, options, value, onchange) {
 export const toggle = (label, isOn, onclick) =>
   h("button", { "aria-label": label, "aria-pressed": String(isOn), onclick }, label);
 
-export const copyButton = (text) =>
+const copyButton = (text) =>
   h("button", { class: "copy", "data-copy": text, "aria-label": `Copy ${text.slice(0, 80)}` });
 
 /** Advice from the server, with a button beside each command in it. */
