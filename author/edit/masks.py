@@ -53,7 +53,7 @@ class MaskedText:
     def apply(
         self, edits: Iterable[Edit], *, drop_secrets: bool = False
     ) -> tuple[list[Edit], "MaskedText"]:
-        """For edits to the shown text: the same edits to the real one, and their result."""
+        """Turn edits of the shown text into edits of the real one. Return them and the result."""
         real_edits = []
         pieces: list[_Piece] = []
         done = 0
@@ -216,7 +216,7 @@ _CONTEXTS: tuple[Callable[[_Occurrence], Hashable], ...] = (
 
 
 def _pair_masks(old: str, values: list[str], new: str) -> dict[int, int]:
-    """From the offset of a mask in `new` to its number in `old`, whose masks hide `values`.
+    """Map the offset of each mask in `new` to its number in `old`, whose masks hide `values`.
 
     A doubtful mask is left out. An old one is used once: a secret may move, but is never copied.
     """

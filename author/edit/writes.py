@@ -127,7 +127,7 @@ def move(
 
 
 def _move(disk: Transaction, places: NoteFolders, old: NotePath, new: NotePath) -> list[str]:
-    """Return the ids of the other notes that change."""
+    """Rename a note and respell links in `disk`. Return the ids of the other notes that change."""
     disk.rename(old.file, new.file)
     updated = []
     for place, before, after in Move(NotesOnDisk(places), old, new).rewritten():

@@ -15,7 +15,7 @@ MAX_EVENT_BYTES = 16 * 2**20
 
 
 def main(arguments: Sequence[str]) -> int:
-    """Answer the event on standard input. Return 0, for any other disturbs a session.
+    """Answer the event on standard input. Return 0, since a failure disturbs a session.
 
     With `--fail`, return 1 after a report: Claude Code shows it only if the hook fails.
     """

@@ -22,7 +22,10 @@ _PLAIN_ID = re.compile(r"[^\W_][\w/-]*")
 def stub_places(
     vault: Vault, places: NoteFolders, note: NotePath, before: str, after: Markup
 ) -> list[NotePath]:
-    """Where the dead links of a note need stubs. Only one that the write adds can fail it."""
+    """Return where stubs go for a note's dead wiki-links.
+
+    The write is refused if a link that it adds can have no stub. An older such link is left dead.
+    """
     targets = list(
         dict.fromkeys(
             link.target

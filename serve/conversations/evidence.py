@@ -55,7 +55,10 @@ class Judged(NamedTuple):
 
 
 class Judge:
-    """`word_weight` is what holding every word is worth beside a cosine; 0 goes by meaning."""
+    """Scores conversations, and their turns, against one question.
+
+    `word_weight` is what holding every word is worth beside a cosine; 0 goes by meaning alone.
+    """
 
     def __init__(
         self,
@@ -91,7 +94,7 @@ class Judge:
             self.nearest[spans.of(neighbour.row)].append(neighbour.row)
 
     def judged(self, span: Span) -> Judged | None:
-        """Return None if nothing in the conversation matches and passes the filters."""
+        """Score a conversation, or return None if no turn both matches and passes the filters."""
         if not (allowed := self._allowed(span)):
             return None
         words, first, last = self.words, span.first, span.last

@@ -28,7 +28,7 @@ _AT_ONCE = 20  # conversations judged for a page by their words, and as many by 
 
 
 class Ranker:
-    """Besides `rows`, it tells of the query's words as a kind's `Coverage` does."""
+    """Ranks turns for a query. `ranking`, `size`, `rarity` and `unknown` are as `Coverage`'s."""
 
     def __init__(
         self,

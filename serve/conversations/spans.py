@@ -16,7 +16,7 @@ class Span(NamedTuple):
 
 
 class Spans:
-    """Made once for a snapshot, through `snapshot.derived(Spans)`."""
+    """Every conversation's span. `snapshot.derived(Spans)` reads them once for a snapshot."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         query = "SELECT first_row, last_row, id, started, ended FROM conversations ORDER BY 1"

@@ -17,7 +17,7 @@ def by_title(snapshot: Snapshot, tag: str | None = None) -> list[Note]:
 
 
 def rows_by_title(snapshot: Snapshot, tag: str | None = None) -> list[int]:
-    """As a dictionary would sort them, whatever this machine's locale. Ties go by id."""
+    """Return the notes' rows in dictionary order of title, whatever the locale. Ties go by id."""
     rows = snapshot.derived(_rows_by_title)
     return list(filter(rows_in(snapshot, Scope(tag=tag).notes).__contains__, rows)) if tag else rows
 
@@ -49,7 +49,7 @@ def _unaccented(text: str) -> str:
 def outline(
     snapshot: Snapshot, rows: Sequence[int], max_depth: int, max_chars: int
 ) -> dict[str, Any]:
-    """Cut between notes. The first is always there."""
+    """Return the headings of as many whole notes as fit in `max_chars`, and of one at least."""
 
     def reply(blocks: list[str]) -> dict[str, Any]:
         omitted = len(rows) - len(blocks)

@@ -64,7 +64,7 @@ def terms_used(snapshot: Snapshot, note: Note) -> list[dict[str, Any]]:
 
 
 def word_starts(phrase: str, text: str) -> Iterator[int]:
-    """Where `phrase` stands as whole words. Compiling a pattern for each would cost far more."""
+    """Yield each offset where `phrase` stands as whole words. A pattern would cost far more."""
     start = text.find(phrase)
     while start >= 0:
         end = start + len(phrase)

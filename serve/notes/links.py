@@ -1,4 +1,4 @@
-"""The links of a snapshot. One note's cost a few index look-ups; only `every_edge` reads all."""
+"""The links of a snapshot. A note's own take a few index look-ups; only `every_edge` reads all."""
 
 import json
 import re
@@ -38,7 +38,7 @@ class LinkIndex:
         )
 
     def leaving(self, note: Note) -> list[Edge]:
-        """In the order written. A link to a heading of the same note is no edge."""
+        """Return a note's links in the order written, without those to its own headings."""
         return list(self.where("l.document = ?", note.row))
 
     def reaching(self, note: Note) -> list[Edge]:
@@ -47,14 +47,14 @@ class LinkIndex:
         return [edge for edge in candidates if edge.target == note.row != edge.source]
 
     def where(self, condition: str, *values: int | str) -> Iterator[Edge]:
-        """Those that meet an SQL condition on `links l`."""
+        """Yield the links that meet an SQL condition on `links l`."""
         for row, source, link in _links(self._db, condition, values):
             path = self.resolver.resolve(link.target, source, link.kind)
             yield Edge(row, self._row_at(path) if path else None, link)
 
 
 def every_edge(snapshot: Snapshot, notes: Sequence[Note]) -> Iterator[Edge]:
-    """`notes` are all of them. One pass over those costs less than a look-up for each name."""
+    """Yield every link. `notes` are all notes: one pass costs less than a look-up for each name."""
     rows = {note.path: note.row for note in reversed(notes)}
     resolver = Resolver.of(rows, {note.path: note.aliases for note in notes})
     for row, source, link in _links(snapshot.db, "true", ()):
@@ -65,7 +65,7 @@ def every_edge(snapshot: Snapshot, notes: Sequence[Note]) -> Iterator[Edge]:
 def _links(
     db: apsw.Connection, condition: str, values: Sequence[int | str]
 ) -> Iterator[tuple[int, str, Link]]:
-    """Each with the row and the path of its note."""
+    """Yield each link that meets the condition, after the row and the path of its note."""
     rows = db.execute(
         "SELECT l.document, d.path, l.line, l.start, l.end, l.kind, l.target, l.heading"
         " FROM links l JOIN documents d ON d.row = l.document"
@@ -98,7 +98,7 @@ def is_note_link(edge: Edge) -> bool:
 
 
 def names_attachment(target: str) -> bool:
-    """A folder, or a file that is not Markdown. `release-1.2` is neither."""
+    """Whether a target is a folder, or a file that is not Markdown. `release-1.2` is neither."""
     return without_suffix(target) == target and bool(_OTHER_EXTENSION.search(target))
 
 

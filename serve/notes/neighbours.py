@@ -21,7 +21,7 @@ Neighbour = tuple[Note, dict[str, Any]]
 def neighbours(
     snapshot: Snapshot, anchors: Sequence[Note], depth: int, room: int
 ) -> tuple[list[dict[str, Any]], bool]:
-    """Those whose snippets fit in `room` characters; and whether room ran out."""
+    """Return the neighbours whose snippets fit in `room` characters, and whether room ran out."""
     kept: list[dict[str, Any]] = []
     for note, entry in _outwards(snapshot, anchors, depth):
         if room < _SHORTEST_SNIPPET:
@@ -50,7 +50,10 @@ def _outwards(snapshot: Snapshot, anchors: Sequence[Note], depth: int) -> Iterat
 def _hop(
     snapshot: Snapshot, anchors: Sequence[Note], seen: set[int], distance: int
 ) -> list[Neighbour]:
-    """A weight counts the passages that hold such a link, so that repeating one adds nothing."""
+    """Return the unseen notes that link to or from the anchors, the most closely linked first.
+
+    A weight counts the passages that hold such a link, so that repeating one adds nothing.
+    """
 
     @cache
     def passage_starts(document: int) -> list[int]:

@@ -91,7 +91,7 @@ def select_notes(snapshot: Snapshot, where: str = "true", values: Sequence[Any] 
 
 
 def all_notes(snapshot: Snapshot) -> list[Note]:
-    """Not cached: a server would hold tens of megabytes for each snapshot that it has open."""
+    """Read every note. A cache would take tens of megabytes for each snapshot that is open."""
     return select_notes(snapshot)
 
 
@@ -103,7 +103,7 @@ def notes_in_rows(snapshot: Snapshot, rows: Iterable[int]) -> dict[int, Note]:
 
 
 def each_note(snapshot: Snapshot, rows: Sequence[int]) -> Iterator[Note]:
-    """In the order given, read as far as the caller goes."""
+    """Yield the notes in these rows, in that order, reading only as far as the caller goes."""
     for start in range(0, len(rows), _BATCH):
         batch = rows[start : start + _BATCH]
         yield from map(notes_in_rows(snapshot, batch).__getitem__, batch)
@@ -114,7 +114,7 @@ def note_at(snapshot: Snapshot, path: str) -> Note | None:
 
 
 def find_note(snapshot: Snapshot, note_id: str) -> Note:
-    """Case matters. Unicode form does not: nobody can see which one a file's name is in."""
+    """Return the note with this id, in the same case but in either Unicode form."""
     for spelling in dict.fromkeys([note_id, normalize("NFC", note_id), normalize("NFD", note_id)]):
         stems = (spelling, spelling.rpartition(_TWIN_MARK)[0])
         paths = [path for stem in stems for path in (f"{stem}.md", stem)]

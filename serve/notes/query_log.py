@@ -23,7 +23,7 @@ Entry = dict[str, Any]
 
 
 def log_files(settings: Settings) -> tuple[Path, Path]:
-    """The older one first."""
+    """Return the rotated log, and then the one being written."""
     return settings.store.root / "query-log.jsonl.1", settings.store.root / "query-log.jsonl"
 
 
@@ -32,7 +32,7 @@ def is_enabled() -> bool:
 
 
 def record(settings: Settings, entry: Entry) -> None:
-    """A search never fails for want of its log."""
+    """Append a redacted entry. A failure only warns: no search fails for want of its log."""
     from fieldvault.guard.detect import detector_for
 
     older, newest = log_files(settings)
@@ -65,7 +65,7 @@ def _warn_once(message: str) -> None:
 
 
 def entries(settings: Settings) -> Iterator[Entry]:
-    """Oldest first, without the lines that a crash or an editor has spoilt."""
+    """Yield the entries, oldest first, without the lines that a crash or an editor has spoilt."""
     for file in filter(Path.exists, log_files(settings)):
         for line in file.read_bytes().splitlines():
             with suppress(ValueError, RecursionError):
@@ -77,7 +77,10 @@ def entries(settings: Settings) -> Iterator[Entry]:
 
 
 def is_miss(entry: Entry, min_score: float) -> bool:
-    """Keyword scores have no scale, so those hits are judged by the share of words they hold."""
+    """Whether a search found nothing good.
+
+    Keyword scores have no scale, so those hits are judged by the share of words they hold.
+    """
     if not entry["resultCount"]:
         return True
     if entry.get("coverage") is not None:
@@ -86,7 +89,7 @@ def is_miss(entry: Entry, min_score: float) -> bool:
 
 
 def grouped(misses: list[Entry]) -> list[dict[str, Any]]:
-    """The most frequent query first."""
+    """Sum up the misses of each query, the most frequent first."""
     groups: dict[str, list[Entry]] = {}
     for entry in misses:
         groups.setdefault(entry["query"].strip().lower(), []).append(entry)

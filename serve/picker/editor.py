@@ -59,7 +59,7 @@ class Place(NamedTuple):
 
 
 def indexed_place(vault: Vault, reference: str, line: int | None = None) -> Place | None:
-    """Return None for a hit that is in no note. `line` stands for the hit's first line."""
+    """Return a hit's place, or None if it is in no note. A given `line` replaces the hit's own."""
     named = parse_reference(reference)
     tables = {kind.reference: kind.table for kind in KINDS.values() if kind.in_notes}
     if named.kind == "document":

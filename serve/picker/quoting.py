@@ -10,7 +10,7 @@ _UNSAFE = {"": r"^=|[^\w@%+=:,./-]+", "'": r"['\\]+", '"': r"""["\\$`!]+"""}
 
 
 def quoted(value: str, before: str) -> str:
-    """`value`, to follow `before`. Special characters step outside any quotes, and are escaped."""
+    """Quote `value` to follow `before`: special characters are escaped, outside any quotes."""
     if (quote := left_open(before)) == HERE_DOCUMENT:
         return value
     return re.sub(
@@ -19,7 +19,7 @@ def quoted(value: str, before: str) -> str:
 
 
 def with_fish_escapes(command: str) -> str:
-    """zsh and bash draw a control character as `^[`; fish 3 sends it to the terminal."""
+    """Escape control characters, which fish 3 would send to the terminal. zsh and bash do not."""
     pieces = list(command)
     for index, character in enumerate(command):
         if not character.isprintable() and printable(character) != character:

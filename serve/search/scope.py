@@ -48,7 +48,7 @@ def statuses(snapshot: Snapshot) -> Mapping[int, str]:
 
 
 def _folder(written: str) -> str:
-    """Both of Unicode's forms, since macOS and Linux name one folder differently."""
+    """Return a folder in both of Unicode's forms, since macOS and Linux spell it differently."""
     folder = "/".join(PurePosixPath(written.replace("\\", "/").strip("/")).parts)
     return folder and json.dumps([folder, normalize("NFC", folder), normalize("NFD", folder)])
 

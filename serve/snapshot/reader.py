@@ -10,7 +10,7 @@ _SNAPSHOTS_KEPT_OPEN = 3
 
 
 class Vault:
-    """Not for two threads at once: a server runs its requests against one Vault in turn."""
+    """Opens a store's snapshots and keeps the last few open. Only one thread may use it at once."""
 
     def __init__(self, settings: Settings, pinned: Snapshot | None = None) -> None:
         self.settings = settings

@@ -49,7 +49,7 @@ View = Callable[[Vault, Mapping[str, str]], Any]  # JSON data, or a picture to s
 
 
 class Builder(NamedTuple):
-    """The pipeline, which this package does not import."""
+    """What the page needs of the pipeline. It is passed in, since `serve` may not import that."""
 
     reindex: Callable[[], dict[str, Any]] | None = None
     troubles: Troubles = list
@@ -80,7 +80,7 @@ class _Lane:
 
 
 def make_app(settings: Settings, builder: Builder, command: str = "web") -> ASGIApp:
-    """`command` is what follows `vault` to start this server, for the page to tell if it stops."""
+    """Return the application. If it stops, the page says to restart it with `vault COMMAND`."""
     # Whatever reads every note has a lane of its own, so that typing never waits for it.
     quick, slow = _Lane(settings), _Lane(settings)
     monitor = Monitor(settings, builder.troubles)

@@ -14,7 +14,7 @@ _LISTED = ("id", "path", "title", "tags", "status")
 
 
 def library(vault: Vault, _: Mapping[str, str]) -> dict[str, Any]:
-    """Links are pairs of positions in `notes`."""
+    """Return the notes, counts and tools, and the links as pairs of positions in `notes`."""
     snapshot = vault.snapshot()
     notes = all_notes(snapshot)
     position = {note.id: index for index, note in enumerate(notes)}

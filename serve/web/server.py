@@ -93,7 +93,7 @@ def address_of(bound: socket.socket) -> str:
 
 
 def make_server(app: ASGIApp) -> uvicorn.Server:
-    """There is no access log, which would hold every query."""
+    """Return a server with no access log, since that would hold every query."""
     return uvicorn.Server(
         uvicorn.Config(
             app,

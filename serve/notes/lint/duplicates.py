@@ -23,7 +23,7 @@ _SAYS_NOTHING = {"note", "notes", "vault", "file", "files"}
 
 
 def duplicate_candidates(notes: Sequence[Note]) -> Iterator[tuple[Note, Finding]]:
-    """Each pair once, on the note that comes first."""
+    """Yield a finding for each pair of notes that are alike, on the one that comes first."""
     notes = [note for note in notes if STUB_TAG not in note.tags]  # their words are placeholders
     words = _by_rarity([_words(note) for note in notes])
     sizes = [len(own) for own in words]

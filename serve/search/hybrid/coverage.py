@@ -83,7 +83,7 @@ class Coverage:
         return shares
 
     def fetch(self, count: int) -> list[int]:
-        """The rows of the next matches."""
+        """Read the next `count` matches, note their `shares`, and return their rows."""
         matches = list(islice(self._matches, count))
         for match in matches:
             credit = sum(weight for weight, rows in self._credits if match.row in rows)

@@ -129,7 +129,7 @@ class Search:
         return command_shape(command, self.snapshot.derived(catalogue_of), asked_for)
 
     def hits(self) -> Iterator[Hit]:
-        """A passage that says no more than a command in it gives its place to that command."""
+        """Yield the hits, best first. A command replaces a passage that says no more than it."""
         pool: Pool = {}  # not an attribute: a cycle would keep a replaced snapshot's vectors alive
         for hit in merge(self._ranked(pool), self._in_conversations(), key=order):
             code = self._code_repeated_by(hit, pool) if hit.kind == "passage" else None
@@ -142,7 +142,7 @@ class Search:
             yield Hit(score * CONVERSATION.weight, id_, name, row, 0, key, cosine, share, self)
 
     def _ranked(self, pool: Pool) -> Iterator[Hit]:
-        """Reads each ranking only until nothing unread is likely to beat what comes next."""
+        """Yield all but conversations' hits, each once nothing unread is likely to beat it."""
         names = [kind.name for kind in self._alone]
         batches = self.near.nearest(_FIRST_DEPTH, self._floor, names) if self.near else iter(())
         returned: set[tuple[str, int]] = set()

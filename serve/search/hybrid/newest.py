@@ -29,7 +29,7 @@ def _runs(search: Search) -> Iterator[tuple[int, Hit]]:
 
 
 def _in_notes(search: Search, kind: Kind) -> Iterator[tuple[int, Hit]]:
-    """A note's first passage stands for it, or one note would fill the page."""
+    """Yield a kind's hits with their dates. Of passages, only a note's first stands for it."""
     where = search.scope.where(search.snapshot, kind)
     select = kind.select(
         f"coalesce(unixepoch({DAY}), 0)", "t.id", "t.row", "t.document", "text_key"

@@ -31,9 +31,9 @@ class Term(NamedTuple):
 
     @property
     def parts(self) -> list[str]:
-        """`read` and `through`, for a search that takes any word. Flags and numbers have none.
+        """The words inside a term: `read` and `through` in `read-through`. Not in flags or numbers.
 
-        They count beside the whole, so a path or a file's name outweighs the words around it.
+        A search for any word counts them beside the whole, so a path outweighs the words around it.
         """
         if self.word.isalnum() or self.word.startswith("-") or not any(map(str.isalpha, self.word)):
             return []

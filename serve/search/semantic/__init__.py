@@ -1,1 +1,1 @@
-"""Meaning: the models, and the vectors of a snapshot. Only `models` and `hyde` avoid numpy."""
+"""Search by meaning. Only `encoder`, `cross_encoder` and `index` import numpy, which is slow."""

@@ -62,14 +62,14 @@ class VectorIndex:
         )
 
     def cosines(self, query: Vector) -> NDArray[np.float32]:
-        """Return each vector's, by owner. The products are whole numbers, so all CPUs agree."""
+        """Return each vector's cosine, by owner. Products are whole numbers, so all CPUs agree."""
         products = np.einsum("ij,j->i", self._matrix, query, dtype=np.int32)
         scale = np.float32(1 / (np.linalg.norm(query) or 1))
         cosines: NDArray[np.float32] = products.astype(np.float32) * self._scales * scale
         return cosines[self._vectors]
 
     def best(self, cosines: NDArray[np.float32]) -> NDArray[np.float32]:
-        """Return each owner's best. A command's purpose counts only beside the command itself."""
+        """Return each owner's best cosine. A command's purpose is blended with its own text."""
         if not len(cosines):
             return cosines
         best: NDArray[np.float32] = np.maximum.reduceat(cosines, self.starts[:-1])

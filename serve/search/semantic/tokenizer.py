@@ -19,7 +19,7 @@ def load_tokenizer(file: str, max_tokens: int) -> CompiledTokenizer:
 
 @lru_cache(1)
 def tokenizer_of(model: EmbeddingModel) -> Future[CompiledTokenizer]:
-    """Start loading it, on a thread that does not hold the interpreter's lock meanwhile."""
+    """Start loading a model's tokenizer on a thread, which releases the GIL meanwhile."""
     pool = ThreadPoolExecutor(1)
     loading = pool.submit(load_tokenizer, model.tokenizer, MAX_TOKENS)
     pool.shutdown(wait=False)

@@ -1,4 +1,4 @@
-"""Counts over a whole snapshot. It never changes, so each is computed once (`Snapshot.derived`)."""
+"""Counts over a whole snapshot. Those that take no filter are computed once for each."""
 
 from collections.abc import Mapping
 from typing import Any

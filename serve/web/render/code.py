@@ -50,14 +50,14 @@ class Command(NamedTuple):
 
 
 def copy_button(command: str) -> Element:
-    """What is copied ends up in a terminal, so it holds no control characters."""
+    """Return a button that copies a command, with control characters escaped for a terminal."""
     text = printable(command)
     label = f"Copy {text[:80]}"
     return element("button", {"class": "copy", "data-copy": text, "aria-label": label})
 
 
 class Painter:
-    """One for each note or page of hits, which share its allowance of coloured text."""
+    """Renders code. Make one for each note or page of hits: it colours only so much in all."""
 
     def __init__(self) -> None:
         self._allowance = MAX_COLOURED_NOTE_CHARS
@@ -65,7 +65,7 @@ class Painter:
     def block(
         self, text: str, language: str, line: int = 1, commands: Sequence[Command] = ()
     ) -> Element:
-        """`text` starts on `line` of its file, and `commands` are those that start in it."""
+        """Return a code block that starts on `line` of its file, with its `commands` set apart."""
         lines = printable(_TERMINAL_COLOURS.sub("", text)).removesuffix("\n").split("\n")
         rows: list[Node] = []
         done = 0
@@ -129,7 +129,7 @@ def _lexer(language: str) -> Lexer | None:
 
 
 def _tokens(lexer: Lexer, text: str, is_shell: bool) -> Iterator[tuple[str, str]]:
-    """Shell lexers know neither programs nor flags, which are what the eye looks for."""
+    """Yield each token's class and text. Shell lexers miss programs and flags, so we add those."""
     programs = {run.word for chain in invocations(text) for run in chain} if is_shell else ()
     for kind, value in lexer.get_tokens(text):
         name = _class_of(kind)

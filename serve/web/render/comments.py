@@ -11,7 +11,7 @@ from fieldvault.serve.web.nodes import Element, Node, element
 
 class Comments:
     def __init__(self, body: bytes, events: Iterable[Any]) -> None:
-        """One that outlasts its line must start a line: `%%a` is also a batch file's variable."""
+        """Find the comments. One of several lines must start a line: batch files have `%%a`."""
         self._body = body
         self._edges: list[int] = []
         opening = None

@@ -39,7 +39,7 @@ def external_link(address: str, *label: Node) -> Element:
 
 
 def unlinked(node: Node) -> Node:
-    """A badge is an image in a link, and one link cannot hold another."""
+    """Return a node with its links made plain, for use inside a link, as a badge is."""
     if isinstance(node, str):
         return node
     head = element("span") if node[0] == "a" else node[:2]
@@ -53,7 +53,7 @@ class Links:
         return external_link(destination, *label)
 
     def image(self, destination: str, is_wiki: bool, description: str) -> Element:
-        """Return a link to it: fetching a picture would tell its host who is reading."""
+        """Return a link in a picture's place: fetching it would tell its host who is reading."""
         name = _SIZE.sub("", description) or destination.rpartition("/")[2][:60] or "image"
         kind = "unembedded" if is_wiki and not is_picture(destination) else "unfetched"
         return element("span", {"class": kind}, self.link(destination, is_wiki, name))

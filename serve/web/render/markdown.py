@@ -62,7 +62,10 @@ def render(
     commands: Iterable[Command] = (),
     scripts: Mapping[int, str] | None = None,
 ) -> Rendered:
-    """`body` starts on `line`. `commands` are in order, and `scripts` gives languages by line."""
+    """Render Markdown that starts on `line` of its file.
+
+    `commands` are in order of line, and `scripts` gives languages by line.
+    """
     return _Renderer(body, links, painter, line, commands, scripts or {}).run()
 
 
@@ -127,7 +130,7 @@ class _Renderer:
         return taken
 
     def _buttons_before(self, end: int) -> list[Node]:
-        """A command outside any code block has its button at the end of its line."""
+        """Return the copy buttons of commands outside code blocks, for the end of their line."""
         return [copy_button(command.text) for command in self._commands_before(end)]
 
     def _leaf(self, kind: str, value: Any, where: dict[str, int]) -> Sequence[Item]:
@@ -160,7 +163,7 @@ class _Renderer:
         return [as_text(value)] if items is None else items
 
     def _formula(self, latex: str, is_block: bool, start: int, end: int) -> Node:
-        """Dollars that touch a word are a shell's or a hash's, as in `$HOME/$USER`."""
+        """Return MathML, or the text as written if a dollar touches a word, as in `$HOME/$USER`."""
         beside = self._body[max(start - 1, 0) : start] + self._body[end : end + 1]
         is_formula = not _IN_A_WORD.search(beside) and (is_block or "\n" not in latex)
         formula = mathml(latex, is_block) if is_formula else None
@@ -296,7 +299,7 @@ def _named(value: Any) -> tuple[str, Any]:
 
 
 def _breaks_on_purpose(paragraph: bytes) -> bool:
-    """Prose that an editor wrapped flows again. Pasted output and short lines keep their breaks."""
+    """Whether a paragraph keeps its line breaks, as pasted output does and wrapped prose not."""
     return any(len(line) not in _WRAPPED_WIDTHS for line in paragraph.strip().split(b"\n")[:-1])
 
 

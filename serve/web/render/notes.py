@@ -24,7 +24,7 @@ Span = tuple[int, int]
 
 
 class Reader:
-    """One for each page, whose notes share its limits."""
+    """Renders notes. Make one for each page, so that a note and its embeds share the limits."""
 
     def __init__(self, snapshot: Snapshot, vault: str) -> None:
         self._snapshot, self._vault = snapshot, vault
