@@ -5,6 +5,7 @@ import pytest
 from fieldvault.author.operations import OPERATIONS
 from fieldvault.schemas.settings import load_settings
 from fieldvault.serve.snapshot.reader import Vault
+from tests.in_process import runner
 from tests.support import Workspace
 
 
@@ -95,12 +96,4 @@ def cli(monkeypatch, capsys):
     """Runs `claude-code-vault` in this process."""
     from fieldvault.compat.claude_code_vault import main
 
-    def run(*arguments, status=0):
-        monkeypatch.setattr("sys.argv", ["claude-code-vault", *map(str, arguments)])
-        with pytest.raises(SystemExit) as exit_:
-            main()
-        printed = capsys.readouterr()
-        assert exit_.value.code == status, printed
-        return printed
-
-    return run
+    return runner(main, "claude-code-vault", monkeypatch, capsys)

@@ -1,12 +1,11 @@
 import os
 import subprocess
 import sys
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from fieldvault.serve.search.semantic.hub import PINNED
+from tests.serve.find.mock_service import QuietHandler, mock_service
 
 CONTENT = b"weights"
 DEFAULT = "Xenova/all-MiniLM-L6-v2"
@@ -23,7 +22,7 @@ def fetch(name, *files, download=True):
 """
 
 
-class Hub(BaseHTTPRequestHandler):
+class Hub(QuietHandler):
     def do_HEAD(self):
         self.server.asked.append(self.path)
         status = self.server.refusals.pop() if self.server.refusals else 200
@@ -39,22 +38,16 @@ class Hub(BaseHTTPRequestHandler):
         self.do_HEAD()
         self.wfile.write(CONTENT)
 
-    def log_message(self, *_):
-        pass
-
 
 @pytest.fixture
 def hub(monkeypatch, tmp_path):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
+    with mock_service(Hub, monkeypatch) as server:
         server.asked, server.refusals = [], []
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         for name in [name for name in os.environ if name.startswith("HF_")]:
             monkeypatch.delenv(name)
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setenv("HF_HOME", str(tmp_path))
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
         yield server
-        server.shutdown()
 
 
 def printed(program, **variables):

@@ -1,17 +1,17 @@
 import json
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from fieldvault.serve.search.semantic import hyde, services
 from tests.serve.find.library import column
+from tests.serve.find.mock_service import QuietHandler, mock_service
 
 VAGUE = "what did grandmother teach me"
 GUESS = "Knead dough, let it rise, then bake."
 
 
-class Service(BaseHTTPRequestHandler):
+class Service(QuietHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))
         self.server.requests.append((self.path, self.headers["x-api-key"], json.loads(body)))
@@ -21,9 +21,6 @@ class Service(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(reply.encode())
 
-    def log_message(self, *_):
-        pass
-
 
 def saying(text):
     return 200, json.dumps({"content": [{"type": "text", "text": text}]})
@@ -31,18 +28,15 @@ def saying(text):
 
 @pytest.fixture
 def service(monkeypatch):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Service) as server:
+    with mock_service(Service, monkeypatch) as server:
         server.requests, server.reply, server.may_answer = [], saying(GUESS), threading.Event()
         server.may_answer.set()
         server.first = []
         monkeypatch.setattr(services, "RETRY_SECONDS", (0, 0))
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         monkeypatch.setenv("ANTHROPIC_BASE_URL", f"http://127.0.0.1:{server.server_port}/")
         monkeypatch.setenv("ANTHROPIC_API_KEY", "made-up")
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
         yield server
         server.may_answer.set()
-        server.shutdown()
 
 
 def test_a_drafted_answer_finds_what_the_question_does_not(embedded, service):

@@ -5,9 +5,7 @@ import os
 import shutil
 import socket
 import subprocess
-import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx2
 import pytest
@@ -16,6 +14,7 @@ from fieldvault.core.errors import ModelUnavailable
 from fieldvault.serve.search.semantic.encoder import Encoder, encoder_for
 from fieldvault.serve.search.semantic.models import embedding_model
 from tests.serve.find.library import column
+from tests.serve.find.mock_service import QuietHandler, mock_service
 
 NOTES = {
     "kitchen.md": "# Kitchen\n\nKnead the dough, and let it rise overnight.\n",
@@ -57,7 +56,7 @@ def test_a_damaged_description_is_named(new_library, folder):
         embedding_model(new_library(True).using(model=str(folder)).settings)
 
 
-class Service(BaseHTTPRequestHandler):
+class Service(QuietHandler):
     """Answers as OpenAI's route does, with the rows out of order."""
 
     def do_POST(self):
@@ -72,18 +71,12 @@ class Service(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(json.dumps(reply).encode())
 
-    def log_message(self, *_):
-        pass
-
 
 @pytest.fixture
 def service(model, monkeypatch):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Service) as server:
+    with mock_service(Service, monkeypatch) as server:
         server.requests, server.reply, server.encode = [], None, encoder_for(model, True).encode
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
         yield server
-        server.shutdown()
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ import pytest
 from fieldvault import __main__ as main
 from fieldvault import __version__
 from fieldvault.compat import claude_code_vault
+from tests.in_process import runner
 
 
 @pytest.fixture
@@ -15,12 +16,7 @@ def run(monkeypatch, capsys):
     """Runs either program in this process, and returns its stdout and stderr."""
 
     def run(*words, status=0, program=claude_code_vault):
-        monkeypatch.setattr(sys, "argv", ["program", *map(str, words)])
-        with pytest.raises(SystemExit) as ended:
-            program.main()
-        output = capsys.readouterr()
-        assert ended.value.code == status, output.err
-        return output
+        return runner(program.main, "program", monkeypatch, capsys)(*words, status=status)
 
     return run
 

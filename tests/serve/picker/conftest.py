@@ -3,6 +3,7 @@ import sys
 import pytest
 
 from fieldvault.cli.main import main
+from tests.in_process import runner
 
 
 @pytest.fixture(autouse=True)
@@ -27,15 +28,5 @@ def bare_path(tmp_path, monkeypatch):
 @pytest.fixture
 def vault(monkeypatch, capsys):
     """Runs `vault` in this process, and gives what it printed."""
-
-    def run(*arguments, status=0):
-        capsys.readouterr()
-        monkeypatch.setattr(sys, "argv", ["vault", *map(str, arguments)])
-        monkeypatch.setattr("click.core._detect_program_name", lambda: "vault")
-        with pytest.raises(SystemExit) as stop:
-            main()
-        printed = capsys.readouterr()
-        assert stop.value.code == status, printed
-        return printed
-
-    return run
+    monkeypatch.setattr("click.core._detect_program_name", lambda: "vault")
+    return runner(main, "vault", monkeypatch, capsys)
