@@ -1,4 +1,4 @@
-"""Any long random string beside a name, for hooks.
+"""Any long random string beside a name, for hooks and `run`.
 
 An index must leave such strings searchable. A hook can afford to hide one too many, since the
 assistant's commands get the value back.
@@ -42,12 +42,12 @@ def random_strings(haystack: Haystack) -> Iterator[Finding]:
     """Find the named random strings that are not hashes, ids or public keys."""
     text = haystack.text
     for match in compiled(_NAMED_STRING).finditer(haystack.data):
-        name_start, name_end = max(match.span(1), match.span(2))
         start, end = match.span(3)
         value = text[start:end].rstrip(".")
-        if is_random(value) and not (
-            _HARMLESS_NAME.search(text[max(name_start, name_end - 80) : name_end])
-            or _HARMLESS_VALUE.fullmatch(value[:256])
-            or is_harmless(text, name_end)
-        ):
+        # The cheap test comes first, since a log may have a digest on every line.
+        if _HARMLESS_VALUE.fullmatch(value[:256]):
+            continue
+        name_start, name_end = max(match.span(1), match.span(2))
+        name = text[max(name_start, name_end - 80) : name_end]
+        if not _HARMLESS_NAME.search(name) and is_random(value) and not is_harmless(text, name_end):
             yield Finding(start, start + len(value), "random-string", "{SECRET}")

@@ -55,9 +55,10 @@ def respond(
     known, trouble = (None, store) if isinstance(store, Exception) else (store, None)
     try:
         settings = load_settings()
-        fail_closed, detector = settings.values["secrets.fail_closed"], detector_for(settings)
+        fail_closed = settings.values["secrets.fail_closed"]
+        detector = detector_for(settings, strict=True)
     except (VaultError, OSError) as error:
-        fail_closed, detector, trouble = _asks_to_fail_closed(), Detector(), error
+        fail_closed, detector, trouble = _asks_to_fail_closed(), Detector(strict=True), error
     if len(data) > MAX_EVENT_BYTES:
         return _unread(f"is over {MAX_EVENT_BYTES:,} bytes", fail_closed, is_event=True)
     try:

@@ -34,6 +34,11 @@ def token(seed=0):
     return "gh" + "p_" + "".join(letters)
 
 
+def random_string():
+    """A value that only its randomness gives away."""
+    return token().removeprefix("ghp_")
+
+
 def key_block(seed=0):
     body = textwrap.wrap(base64.b64encode(random.Random(seed).randbytes(400)).decode(), 64)
     label = "RSA PRIVATE" + " KEY"
@@ -63,7 +68,7 @@ class OpenVault:
         return vault
 
     def concealer(self):
-        return Concealer(detector(), self.known, "test")
+        return Concealer(detector(strict=True), self.known, "test")
 
     def conceal(self, text):
         return edited(text, self.concealer().edits(text))

@@ -7,7 +7,16 @@ import pytest
 
 from fieldvault.assistants.programs import launcher_path
 from fieldvault.guard.store.folder import Folder
-from tests.guard.secrets.support import PASSPHRASE, WORDS, bash, key_block, launch, token, vaultmcp
+from tests.guard.secrets.support import (
+    PASSPHRASE,
+    WORDS,
+    bash,
+    key_block,
+    launch,
+    random_string,
+    token,
+    vaultmcp,
+)
 
 
 def test_the_everyday_commands_keep_vaultmcps_output(real_vault):
@@ -113,6 +122,11 @@ def test_run_resolves_aliases_and_redacts_the_output_of_a_failing_command(real_v
     )
     done = launch("run", "--", sys.executable, "-c", program, "[vault:DB]", given=token(), status=3)
     assert done == (f"{WORDS.upper()} [vault:DB] [vault:GITHUB_TOKEN]\n", "[vault:DB]\n")
+
+
+def test_run_hides_a_random_string_beside_any_name(real_vault):
+    done = launch("run", "cat", given=f"PARTNER_API={random_string()}\n")
+    assert done.out == "PARTNER_API=[vault:RANDOM_STRING]\n"
 
 
 def test_run_never_lets_a_shell_read_a_value_as_code(real_vault, project):

@@ -11,7 +11,17 @@ from fieldvault.core.durable import write_json
 from fieldvault.core.errors import VaultError
 from fieldvault.guard.hooks import respond
 from fieldvault.guard.store.keys import Locked
-from tests.guard.secrets.support import WORDS, after, bash, before, hook, key_block, prompt, token
+from tests.guard.secrets.support import (
+    WORDS,
+    after,
+    bash,
+    before,
+    hook,
+    key_block,
+    prompt,
+    random_string,
+    token,
+)
 
 LOCKED = Locked("vault is locked.")
 
@@ -86,6 +96,13 @@ def test_a_field_is_judged_by_its_name(vault):
     reply = vault.hook(after("mcp__db__show", {"password": "plum7Tractor!", "user": "plum7"}))
     assert output(reply)["updatedToolOutput"]["user"] == "plum7"
     assert list(vault.store.values.values()) == ["plum7Tractor!"]
+
+
+@pytest.mark.parametrize("settings", ["", "not TOML"])
+def test_a_random_string_beside_any_name_is_hidden(vault, workspace, settings):
+    workspace.configure(settings)
+    reply = vault.hook(after("Bash", f"PARTNER_API={random_string()}"))
+    assert output(reply)["updatedToolOutput"] == "PARTNER_API=[vault:RANDOM_STRING]"
 
 
 def test_a_prompt_with_a_secret_is_blocked_and_told_its_alias(vault):

@@ -98,7 +98,7 @@ def hook_command(assistant: str) -> None:
     sys.exit(client.hook(assistant))
 
 
-def _concealer(context: str, *, needs_key: bool = False) -> "Concealer":
+def _concealer(context: str, *, strict: bool, needs_key: bool = False) -> "Concealer":
     from fieldvault.guard.detect import detector_for
     from fieldvault.guard.redact.conceal import Concealer
     from fieldvault.guard.redact.known_values import KnownValues
@@ -112,7 +112,7 @@ def _concealer(context: str, *, needs_key: bool = False) -> "Concealer":
             raise
         if folder.is_initialized():
             warn(f"{error} Stored values are not searched for.")
-    return Concealer(detector_for(load_settings()), known, context)
+    return Concealer(detector_for(load_settings(), strict=strict), known, context)
 
 
 @click.command("run", context_settings={"allow_interspersed_args": False})
@@ -129,7 +129,7 @@ def run_command(command: tuple[str, ...], json_lines: bool) -> None:
 
     aliases = dict.fromkeys(PLACEHOLDER.findall(" ".join(command)))
     fail_closed = load_settings().values["secrets.fail_closed"]
-    concealer = _concealer("run", needs_key=bool(aliases) or fail_closed)
+    concealer = _concealer("run", strict=True, needs_key=bool(aliases) or fail_closed)
     in_variables = PLACEHOLDER.findall(" ".join(os.environ.values()))
     aliases |= dict.fromkeys(alias for alias in in_variables if alias in concealer.values)
     values = {
@@ -156,7 +156,7 @@ def scan_command(context: click.Context, paths: tuple[Path, ...], as_json: bool)
     """Report where files and transcripts hold secrets, without printing any. Exits 1 if so."""
     from fieldvault.guard.redact.scan import scan
 
-    report = scan(paths, _concealer("scan"))
+    report = scan(paths, _concealer("scan", strict=False))
     if as_json or getattr(context.obj, "json", False):
         leaks = [leak._asdict() for leak in report.leaks]
         click.echo(json.dumps({**report._asdict(), "leaks": leaks}, indent=2))
