@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+DEFAULT_MASK = "{REDACTED}"
 FLAG_MASK = "{FLAG_REDACTED}"
 MASKS = (
-    "{REDACTED}",
+    DEFAULT_MASK,
     "{API_KEY}",
     "{TOKEN}",
     "{SECRET}",

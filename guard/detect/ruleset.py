@@ -17,7 +17,7 @@ from typing import NamedTuple, Protocol
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
-from fieldvault.guard.detect.findings import NEAR_LINES, Finding, Span
+from fieldvault.guard.detect.findings import DEFAULT_MASK, NEAR_LINES, Finding, Span
 from fieldvault.guard.detect.haystack import Haystack, Reading
 from fieldvault.guard.detect.readers.assignments import AssignmentReader
 from fieldvault.guard.detect.readers.commands import CommandReader
@@ -85,7 +85,7 @@ def built_in_rules() -> tuple[Rule, ...]:
             for name, entry in entries.items():
                 if shared := entry.pop("words", None):
                     entry["names"] += words[shared]
-                mask = entry.pop("mask", "{REDACTED}")
+                mask = entry.pop("mask", DEFAULT_MASK)
                 samples = entry.pop("catches"), entry.pop("leaves")
                 rules.append(Rule(name, mask, _READERS[kind](**entry), *samples))
     return tuple(rules)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from fieldvault.assistants.editor import read_settings, section
+from fieldvault.assistants.editor import read_section
 from fieldvault.assistants.hooks import InstalledGuard, installed_guards
 from fieldvault.assistants.table import Assistant, guardable
 from fieldvault.core.errors import BadInput
@@ -59,9 +59,7 @@ def _switched_off_in(assistant: Assistant, project: Path) -> Path | None:
     for scope in (project, None):
         for file in sorted(assistant.settings_folder(scope).glob(pattern), reverse=True):
             with suppress(BadInput, OSError):
-                settings = read_settings(file)
-                for table in tables:
-                    settings = section(file, settings, table)
+                settings = read_section(file, *tables)
                 if key in settings:
                     return file if settings[key] is off else None
     return None

@@ -7,19 +7,18 @@ from typing import NamedTuple
 
 from fieldvault.core.edits import Edit
 from fieldvault.core.errors import VaultError
-from fieldvault.guard.detect import Detector
+from fieldvault.guard.detect import DEFAULT_MASK, Detector
 from fieldvault.guard.redact.known_values import KnownValues
 from fieldvault.guard.redact.placeholders import PLACEHOLDER, placeholder
 
 MAX_NEW_VALUES = 1000  # in one call; the rest are masked, so that one dump cannot flood the store
-_MASK = "{REDACTED}"
 
 
 class Secret(NamedTuple):
     start: int
     end: int
     name: str  # its alias if it has one, or else the base of a new one
-    mask: str = _MASK  # for when it cannot be stored
+    mask: str = DEFAULT_MASK  # for when it cannot be stored
 
 
 class Concealer:

@@ -4,17 +4,18 @@ import re
 from collections.abc import Iterable, Mapping
 
 PLACEHOLDER = re.compile(r"\[vault:([A-Za-z0-9_]+)\]")
+_MOST_LISTED = 8
 
 
 def placeholder(alias: str) -> str:
     return f"[vault:{alias}]"
 
 
-def listed(aliases: Iterable[str], most: int = 8) -> str:
+def listed(aliases: Iterable[str]) -> str:
     """List the placeholders of `aliases` for a message."""
     names = list(dict.fromkeys(aliases))
-    rest = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(map(placeholder, names[:most])) + rest
+    rest = f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
+    return ", ".join(map(placeholder, names[:_MOST_LISTED])) + rest
 
 
 def resolved(text: str, values: Mapping[str, str]) -> str:

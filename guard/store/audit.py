@@ -60,7 +60,7 @@ def record(folder: Folder, action: str, aliases: Sequence[str], context: str) ->
 def verify(folder: Folder) -> Audit:
     entries: list[Entry] = []
     fault, chain = None, ""
-    data = folder.log.read_bytes() if folder.log.exists() else b""
+    data = _content(folder)
     for number, line in enumerate(data.split(b"\n"), 1):
         if not line.strip():
             continue
@@ -104,10 +104,14 @@ def _anchor(folder: Folder) -> Anchor | None:
 
 
 def anchor_as_found(folder: Folder) -> None:
-    """Before the ledger first exists, fix the end of a log that has no anchor."""
+    """Anchor a log that we never wrote to at its end. Call it before the first ledger is saved."""
     if _anchor(folder) is None:
-        data = folder.log.read_bytes() if folder.log.exists() else b""
+        data = _content(folder)
         write_record(folder.anchor, size=len(data), last=_last_hash(data))
+
+
+def _content(folder: Folder) -> bytes:
+    return folder.log.read_bytes() if folder.log.exists() else b""
 
 
 def _reaches(log: BinaryIO, anchor: Anchor) -> bool:

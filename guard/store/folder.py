@@ -82,7 +82,7 @@ class Folder(NamedTuple):
         return locked(self.root / "write.lock", LOCK_SECONDS)
 
     def managing_agent(self) -> AbstractContextManager[None]:
-        """Lock the agent's start and stop. It may need `writing` before it can answer us."""
+        """Lock the agent's start and stop. Not `writing`, which the agent may need to answer us."""
         return locked(self.root / "agent.lock", LOCK_SECONDS)
 
 

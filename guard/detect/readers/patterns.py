@@ -7,7 +7,7 @@ from typing import Any
 import re2
 
 from fieldvault.core.errors import BadInput
-from fieldvault.guard.detect.findings import MASKS, Finding, Span
+from fieldvault.guard.detect.findings import DEFAULT_MASK, MASKS, Finding, Span
 from fieldvault.guard.detect.haystack import Haystack, Reading
 from fieldvault.guard.detect.values import TESTS, is_blanked
 from fieldvault.guard.detect.words import unquoted
@@ -25,7 +25,7 @@ _PIECES = {
 _FIELDS = (
     Field("name", "string", required=True),
     Field("pattern", "string", required=True),
-    Field("mask", "string", default=MASKS[0], enum=MASKS),
+    Field("mask", "string", default=DEFAULT_MASK, enum=MASKS),
     Field("catches", "string"),
     Field("leaves", "string"),
 )

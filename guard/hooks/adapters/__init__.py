@@ -17,7 +17,7 @@ def caller(payload: Json, named: str) -> str:
     """Return the name of the assistant that sent an event to the hook `named`.
 
     That is `named`, except that Cursor and Grok Build also run the hooks in others' settings. Only
-    a hook with no name, from format 1 or from VaultMCP, needs a guess.
+    a hook with no name, as the first release and VaultMCP installed it, needs a guess.
     """
     event = str(payload.get("hook_event_name", ""))
     if "hookEventName" in payload and named in ("", "claude", "cursor"):

@@ -11,7 +11,7 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from fieldvault.assistants.editor import read_settings, section
+from fieldvault.assistants.editor import read_section
 from fieldvault.core.errors import BadInput
 from fieldvault.guard.hooks import commands, protocol
 from fieldvault.guard.hooks.exit_trap import FAILED
@@ -92,7 +92,7 @@ def _restrictions(event: Event) -> Iterator[str]:
     files = [folder / f"settings{local}.json" for folder in folders for local in ("", ".local")]
     for file in (*files, *(Path(folder, "managed-settings.json") for folder in _MANAGED_FOLDERS)):
         with suppress(BadInput, OSError, TypeError):  # Claude Code ignores such a file too
-            permissions = section(file, read_settings(file), "permissions")
+            permissions = read_section(file, "permissions")
             rules = [*permissions.get("deny", ()), *permissions.get("ask", ())]
             yield from (rule for rule in rules if str(rule).startswith("Bash("))
 
@@ -123,9 +123,8 @@ def _failure(event: Event) -> str:
     if event.kind == "shell" and isinstance(saved, str) and os.path.isfile(saved):
         with suppress(OSError), open(saved, "rb") as file:
             file.seek(max(0, os.path.getsize(saved) - _TAIL_BYTES))
-            return (
-                found[0].strip() if (found := FAILED.search(file.read().decode("latin-1"))) else ""
-            )
+            if found := FAILED.search(file.read().decode("latin-1")):
+                return found[0].strip()
     return ""
 
 

@@ -45,6 +45,14 @@ def section(path: Path, settings: Json, key: str) -> Json:
     return {} if members is None else members
 
 
+def read_section(path: Path, *keys: str) -> Json:
+    """Read a file, and return the object that `keys` lead to, one inside the other."""
+    members = read_settings(path)
+    for key in keys:
+        members = section(path, members, key)
+    return members
+
+
 def render(path: Path, settings: Json) -> str:
     """The file's new text, with its order of keys, its indent and its comments."""
     before = _content(path)
@@ -55,17 +63,16 @@ def render(path: Path, settings: Json) -> str:
     return json.dumps(settings, indent=indent, ensure_ascii=False) + "\n"
 
 
-def write_settings(path: Path, settings: Json) -> bool:
-    """Save `settings`, keeping the line ends, the mode and any link. False if nothing differs."""
+def write_settings(path: Path, settings: Json) -> None:
+    """Save `settings` if they differ, keeping the file's line ends, its mode and any link."""
     if settings == read_settings(path):
-        return False
+        return
     text, newline = render(path, settings), "\r\n" if b"\r\n" in _content(path) else "\n"
     target = Path(os.path.realpath(path))
     target.parent.mkdir(mode=0o750, parents=True, exist_ok=True)
     with (rewriting if target.exists() else durable_write)(target) as partial:
         # The only characters that UTF-8 cannot hold are lone surrogates, which JSON escapes so.
         partial.write_text(text, "utf-8", errors="backslashreplace", newline=newline)
-    return True
 
 
 def snippet(path: Path, settings: Json) -> str:

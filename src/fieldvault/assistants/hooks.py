@@ -73,7 +73,7 @@ class HookSet:
         self._replace(settings, {})
 
     def _replace(self, settings: Json, entries: dict[str, list[Json]]) -> None:
-        """New entries take the place of the first old one, so a second install changes nothing."""
+        """Put `entries` where our first old ones stood, so a second install changes nothing."""
         if not (entries or self.find(settings)):
             return
         hooks = settings["hooks"] = section(self.file, settings, "hooks")
@@ -172,8 +172,10 @@ def _guard_state(part: HookSet, wanted: list[Handler]) -> GuardState | None:
         found = part.find(read_settings(part.file))
     except (BadInput, OSError):
         return "unreadable"
-    if not found or {each[:2] for each in found} == {each[:2] for each in wanted}:
-        return "ours" if found else None
+    if not found:
+        return None
+    if {(h.event, h.command) for h in found} == {(h.event, h.command) for h in wanted}:
+        return "ours"
     hooks = part.assistant.hooks
     assert hooks
     if not {each.event for each in found} >= {*hooks.tool_events, hooks.prompt_event}:

@@ -59,7 +59,12 @@ def notes_program() -> str:
 
 def locate(program: str) -> str | None:
     """The file that a program's name in a settings file leads to, if there is one."""
-    return shutil.which(os.path.expanduser(os.path.expandvars(program)))
+    return shutil.which(expanded(program))
+
+
+def expanded(path: str) -> str:
+    """A path from a settings file, with its variables and `~` replaced."""
+    return os.path.expanduser(os.path.expandvars(path))
 
 
 def command_line(entry: object) -> list[str]:
@@ -68,3 +73,8 @@ def command_line(entry: object) -> list[str]:
         return []
     arguments = entry.get("args")
     return [*map(str, [entry["command"], *(arguments if isinstance(arguments, list) else [])])]
+
+
+def option_value(words: list[str], option: str) -> str | None:
+    """The word after `option` in a command line, if there is one."""
+    return words[words.index(option) + 1] if option in words[:-1] else None

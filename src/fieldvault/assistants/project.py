@@ -5,12 +5,20 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from fieldvault.assistants.editor import Json, read_settings, section
-from fieldvault.assistants.programs import NOTES_LAUNCHER, command_line, locate, notes_program
+from fieldvault.assistants.editor import Json, read_section, read_settings, section
+from fieldvault.assistants.programs import (
+    NOTES_LAUNCHER,
+    command_line,
+    expanded,
+    locate,
+    notes_program,
+    option_value,
+)
 from fieldvault.assistants.table import assistants
 from fieldvault.core.errors import BadInput
 from fieldvault.schemas.environment import variable
 
+PROJECT_FILE = ".mcp.json"
 _NODE_RUNNERS = ("npx", "node", "bunx", "pnpm", "pnpx", "yarn", "npm")
 _PACKAGE = re.compile(rf"(?:^|[/\\]){NOTES_LAUNCHER}(?:$|[@/\\]|\.exe$)")
 _KEY = "mcpServers"
@@ -22,7 +30,8 @@ class ProjectServer:
     title = "notes server"
 
     def __init__(self, project: Path, notes: Path) -> None:
-        self.assistant, self.file, self.notes = assistants()["claude"], project / ".mcp.json", notes
+        self.assistant = assistants()["claude"]
+        self.file, self.notes = project / PROJECT_FILE, notes
 
     def find(self, settings: Json) -> Json:
         servers = section(self.file, settings, _KEY).items()
@@ -73,16 +82,13 @@ def has_server(project: Path) -> bool:
     servers = assistants()["claude"].servers
     assert servers
     places = (
-        (project / ".mcp.json", [_KEY]),
+        (project / PROJECT_FILE, [_KEY]),
         (servers.file, ["projects", str(project), _KEY]),
         (servers.file, [_KEY]),
     )
     for file, keys in places:
         with suppress(BadInput, OSError):
-            members = read_settings(file)
-            for key in keys:
-                members = section(file, members, key)
-            if any(_serves_notes(entry, project) for entry in members.values()):
+            if any(_serves_notes(entry, project) for entry in read_section(file, *keys).values()):
                 return True
     return False
 
@@ -98,12 +104,10 @@ def _serves_notes(entry: Json, project: Path) -> bool:
 
 
 def _notes_folder(entry: Json, project: Path) -> Path | None:
-    words, variables = command_line(entry), entry.get("env")
-    folder = variables.get("VAULT_DIR") if isinstance(variables, dict) else None
-    if "--vault" in words[:-1]:
-        folder = words[words.index("--vault") + 1]
-    expanded = os.path.expanduser(os.path.expandvars(str(folder)))
-    return (project / expanded).resolve() if folder else None
+    folder, variables = option_value(command_line(entry), "--vault"), entry.get("env")
+    if folder is None and isinstance(variables, dict):
+        folder = variables.get("VAULT_DIR")
+    return (project / expanded(str(folder))).resolve() if folder else None
 
 
 def _needs_our_program(entry: Json) -> bool:

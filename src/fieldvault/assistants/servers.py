@@ -12,7 +12,7 @@ SERVER_NAME = "fieldvault"
 
 
 class McpServer:
-    """`options` go after `mcp`. With none, an earlier entry keeps its own."""
+    """Our entry among an assistant's servers. `options`, if any, replace those after `mcp`."""
 
     title = "MCP server"
 

@@ -77,9 +77,10 @@ class Command(click.Command):
         rest = iter(args)
         for word in rest:
             if word == "--" or (stops_early and not word.startswith("-")):
-                (text if self.free_text else parsed).extend(
-                    rest if self.free_text else [word, *rest]
-                )
+                if self.free_text:
+                    text += rest
+                else:
+                    parsed += [word, *rest]
                 break
             word = _completed(word, options)
             option = options.get(word)
@@ -94,7 +95,7 @@ class Command(click.Command):
 
 
 def _is_garbled(word: str) -> bool:
-    """Python keeps the bytes that it could not decode as lone surrogates."""
+    """Whether it has bytes that Python could not decode, which it keeps as lone surrogates."""
     return any("\ud800" <= character <= "\udfff" for character in word)
 
 
@@ -107,12 +108,12 @@ def _completed(word: str, options: Mapping[str, click.Option]) -> str:
 
 
 def _is_glued(word: str, options: Mapping[str, click.Option]) -> bool:
-    """`-n5` or `-tnmap`, but not `-nv`, `-T4` or `-la`, whose tails the option could not take."""
+    """Whether it is a short option with a value that fits: `-n5` or `-tnmap`, but not `-nv`."""
     option = options.get(word[:2])
     if option is None or option.is_flag or " " in word:
         return False
     if option.type is click.STRING:
-        return len(word) > 4
+        return len(word) > 4  # a shorter tail is more likely a cluster of flags, as in `-la`
     try:
         option.type.convert(word[2:], option, None)
     except click.BadParameter:

@@ -10,17 +10,17 @@ from fieldvault.assistants.installer import Change, apply, plan
 from fieldvault.assistants.programs import command_line
 from fieldvault.assistants.servers import McpServer
 from fieldvault.assistants.table import mcp_clients
-from fieldvault.cli.base import Command, Session, json_option, pass_session
-from fieldvault.cli.console import print_json
+from fieldvault.cli.base import Session, command
+from fieldvault.cli.console import print_json, say
 from fieldvault.core.errors import NotFound
-from fieldvault.core.terminal import notify, printable
+from fieldvault.core.terminal import notify
 from fieldvault.serve.failures import explain
 from fieldvault.serve.tools import toolsets
 
 _PLANNED = {"added": "would add", "updated": "would update", "removed": "would remove"}
 
 
-@click.command("install", cls=Command)
+@command("install")
 @click.option(
     "--client",
     "names",
@@ -32,8 +32,6 @@ _PLANNED = {"added": "would add", "updated": "would update", "removed": "would r
 @click.option("--allow-write", is_flag=True, help="Have the server offer the tools that write.")
 @click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
 @click.option("--remove", is_flag=True, help="Take the server out again.")
-@json_option
-@pass_session
 def install_command(
     session: Session,
     names: tuple[str, ...],
@@ -77,7 +75,7 @@ def install_command(
 
 
 def _refuse_serving_options(context: click.Context) -> None:
-    """In `vault mcp --allow-write install`, the option would be dropped in silence."""
+    """Refuse `vault mcp --allow-write install`, whose option would be dropped in silence."""
     serving = context.parent
     if serving and ParameterSource.COMMANDLINE in map(serving.get_parameter_source, serving.params):
         raise click.UsageError("Options go after `install`, which registers a stdio server.")
@@ -85,10 +83,10 @@ def _refuse_serving_options(context: click.Context) -> None:
 
 def _report(server: McpServer, change: Change, dry_run: bool, remove: bool) -> None:
     said = _PLANNED.get(change.action, change.action) if dry_run else change.action
-    click.echo(printable(f"{server.assistant.title:15} {said:12} {server.file}"))
+    say(f"{server.assistant.title:15} {said:12} {server.file}")
     if change.error:
         notify(f"  {explain(change.error)}")
         if not remove:
             notify(f"  Or merge this in yourself:\n{server.snippet()}")
     elif dry_run and change.after:
-        click.echo(printable(f"  {shlex.join(command_line(change.after))}"))
+        say(f"  {shlex.join(command_line(change.after))}")

@@ -99,7 +99,7 @@ def test_a_linked_settings_file_keeps_its_link_mode_indent_and_line_ends(file, h
     (real := home / "dotfiles.json").write_bytes(b'{\r\n\t"a": "\\ud800"\r\n}')
     real.chmod(0o644)
     file.symlink_to(real)
-    assert write_settings(file, read_settings(file) | {"b": 2})
+    write_settings(file, read_settings(file) | {"b": 2})
     assert real.read_bytes() == b'{\r\n\t"a": "\\ud800",\r\n\t"b": 2\r\n}\r\n'
     assert (file.is_symlink(), stat.S_IMODE(real.stat().st_mode)) == (True, 0o644)
 

@@ -1,13 +1,13 @@
 """Our servers and hooks in the assistants' settings. What those name is looked for, never run."""
 
-import os
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from fieldvault.assistants.editor import read_settings, section
+from fieldvault.assistants.editor import read_section
 from fieldvault.assistants.hooks import installed_guards, installed_hooks
-from fieldvault.assistants.programs import NOTES_LAUNCHER, command_line
+from fieldvault.assistants.programs import NOTES_LAUNCHER, command_line, expanded, option_value
+from fieldvault.assistants.project import PROJECT_FILE
 from fieldvault.assistants.servers import SERVER_NAME
 from fieldvault.assistants.table import Servers, mcp_clients
 from fieldvault.cli.doctor.finding import Finding, Subject, advice, ok, problem
@@ -24,7 +24,7 @@ _OLD_SERVERS = (*_LAUNCHERS, "command-vault-mcp", "command_vault.server")
 
 def check_servers(subject: Subject) -> Iterator[Finding]:
     clients = {name: client for name, client in mcp_clients().items() if client.is_found()}
-    in_project = Servers(subject.project / ".mcp.json")
+    in_project = Servers(subject.project / PROJECT_FILE)
     yield from _servers(subject, "This project", in_project, subject.run("notes", "init"))
     for name, client in clients.items():
         fix = subject.run("mcp", "install", "--client", name)
@@ -37,7 +37,7 @@ def check_servers(subject: Subject) -> Iterator[Finding]:
 
 def _servers(subject: Subject, title: str, servers: Servers, fix: str) -> Iterator[Finding]:
     try:
-        entries = section(servers.file, read_settings(servers.file), servers.key)
+        entries = read_section(servers.file, servers.key)
     except (BadInput, OSError) as error:
         # Some clients allow comments, so the file may well work.
         message = error.message if isinstance(error, BadInput) else explain(error)
@@ -50,10 +50,10 @@ def _servers(subject: Subject, title: str, servers: Servers, fix: str) -> Iterat
 
 
 def _server(subject: Subject, where: str, name: str, words: list[str], fix: str) -> Finding | None:
-    """None for somebody else's server."""
+    """Judge one entry in a client's list of servers. None if it is somebody else's."""
     if not words:
         return ok(f"{where} is reached by its address.") if name == SERVER_NAME else None
-    program = os.path.expanduser(os.path.expandvars(words[0]))
+    program = expanded(words[0])
     starts_vault = Path(program).stem in ("vault", "fieldvault") and "mcp" in words
     parts = [part for word in words for part in Path(word.partition("@")[0]).parts]
     old = [part for part in parts if part in _OLD_SERVERS]
@@ -67,8 +67,8 @@ def _server(subject: Subject, where: str, name: str, words: list[str], fix: str)
         return problem(f"{where} starts {words[0]}, which is not there.", fix)
     if old and not starts_vault and not _starts_us(program):
         return advice(f"{where} seems to start the old {old[0]}.", fix)
-    if "--store" in words[:-1]:
-        store = Store(absolute(words[words.index("--store") + 1]))
+    if (folder := option_value(words, "--store")) is not None:
+        store = Store(absolute(folder))
         if subject.settings and store != subject.settings.store:
             if not store.pointer.exists():
                 return problem(f"{where} serves {store.root}, where nothing is indexed.", fix)
@@ -77,7 +77,7 @@ def _server(subject: Subject, where: str, name: str, words: list[str], fix: str)
 
 
 def _starts_us(program: str) -> bool:
-    """One of our launchers, or the Python that they are installed beside."""
+    """Whether it is one of our launchers, or the Python that they are installed beside."""
     found = Path(shutil.which(program) or program)
     if found.stem.startswith("python"):
         return is_ours(str(found.with_name("fieldvault")))

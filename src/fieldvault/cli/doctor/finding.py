@@ -18,10 +18,11 @@ class Subject(NamedTuple):
     location: Mapping[str, str | None]
 
     def command(self, *words: object) -> str:
-        """As the user must type it to reach the store under examination."""
+        """Return a command line as the user must type it to reach the store being checked."""
         return shlex.join([self.program, *location_flags(self.location), *map(str, words)])
 
     def run(self, *words: object) -> str:
+        """Return the advice to run that command. Nothing is run."""
         return f"Run `{self.command(*words)}`."
 
 

@@ -1,4 +1,4 @@
-"""The picker's key."""
+"""Checks that the shell loads the picker's key, and that fzf is there."""
 
 import shutil
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""The sources, the store and the model."""
+"""Checks the sources, the store and the model."""
 
 import os
 from collections.abc import Iterator

@@ -138,15 +138,15 @@ def sync_command(session: Session, dry_run: bool) -> None:
 def gap_command(session: Session, repo_path: str) -> None:
     """List a repository's modules, routes, schemas and scripts that no note covers."""
     repository = absolute(repo_path)
-    surfaces = find_components(repository, session.settings.notes_root, warn=notify)
+    components = find_components(repository, session.settings.notes_root, warn=notify)
     if session.settings.notes_root:
         build(session.settings, automatic=True, embed=False)
-    gaps = gap_report(repository, surfaces, session.vault.snapshot())
+    gaps = gap_report(repository, components, session.vault.snapshot())
     report(session, gaps, markdown_lines(gaps))
 
 
 def _notes_folder(settings: Settings) -> Path:
-    """Run in the wrong place, a command must not rewrite or push the usual store's writeups."""
+    """Return the one source in notes mode, so that writeups are never rewritten or pushed."""
     folders = [source.path for source in effective_sources(settings) if source.mode == "notes"]
     if len(folders) != 1:
         raise BadInput("This command works on one folder of notes.", hint="Name it with --vault.")
@@ -154,6 +154,6 @@ def _notes_folder(settings: Settings) -> Path:
 
 
 def _reindex(settings: Settings) -> None:
-    """A store that was never built is left for its first reader to build."""
+    """Index the edits, unless the store was never built: its first reader will do that."""
     if settings.store.current() and (obstacle := index_changes(settings)):
         notify(obstacle)

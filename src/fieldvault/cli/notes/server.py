@@ -64,7 +64,7 @@ def mcp_command(session: Session, allow_write: bool | None) -> None:
 
 
 class _Lenient(Operation):
-    """Clients of claude-code-vault may send arguments that it ignored. A misspelling is named."""
+    """Drops unknown arguments, as claude-code-vault did, but still refuses a likely misspelling."""
 
     def __call__(self, vault: Vault, arguments: Mapping[str, Any]) -> Any:
         known = [name for field in self.tool.arguments for name in (field.name, field.alias)]
@@ -79,7 +79,7 @@ def _describe_error(tool: Tool, error: Exception) -> str:
 
 
 class FollowedFolder:
-    """Starts following at once; a request waits for no more of a build than it needs."""
+    """Keeps a notes folder indexed. A request waits for no more of a build than it needs."""
 
     def __init__(self, settings: Settings) -> None:
         from fieldvault.pipeline.sources.watch import Follower
@@ -99,7 +99,7 @@ class FollowedFolder:
             self._follower.wait_for_vectors()
 
     def admitting_lag(self, operation: Operation) -> Operation:
-        """An assistant never sees stderr, so a reply from an outdated snapshot says so itself."""
+        """Make a reply from an outdated snapshot say so, since an assistant never sees stderr."""
 
         def run(vault: Vault, **given: Any) -> Any:
             if not (problem := self._follower.problem):

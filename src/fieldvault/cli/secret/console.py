@@ -17,7 +17,7 @@ SHORTEST_PASSPHRASE = 8  # bytes
 
 
 class Lenient(click.Command):
-    """Scripts written for VaultMCP may pass what it ignored. We ignore it too, and say so."""
+    """A command that warns of surplus arguments and goes on, since VaultMCP ignored them."""
 
     ignore_unknown_options = True
     allow_extra_args = True

@@ -17,9 +17,11 @@ from fieldvault.guard.store.values import SecretStore
 MAX_VALUE_BYTES = 100_000  # an argument or a variable can hold little more
 MAX_ALIAS_LENGTH = 100
 _SHORTEST_PREVIEWED = 24  # so that `list` shows at most a third of a value
+_NOT_TEXT = "the value is not UTF-8 text.", "Store it in Base64."
 
 
 def _alias(typed: str, values: Mapping[str, str]) -> str:
+    """Spell an alias as `set` does, so `my-db` is `MY_DB`, unless it is stored as typed."""
     return typed if typed in values else typed.upper().replace("-", "_")
 
 
@@ -54,7 +56,7 @@ def _piped() -> str:
     try:
         return _without_final_line_end(webencodings.decode(data, "utf-8", "strict")[0])
     except UnicodeDecodeError:
-        raise BadInput("the value is not UTF-8 text.", "Store it in Base64.") from None
+        raise BadInput(*_NOT_TEXT) from None
 
 
 def _typed(alias: str) -> str:
@@ -81,7 +83,7 @@ def _typed_lines(alias: str) -> str:
 
 
 def _without_final_line_end(text: str) -> str:
-    """`echo` ends a token with one. A key file needs its own, so several lines stay as they are."""
+    """Drop the line end that `echo` adds to one line. Several keep theirs, as a key file must."""
     line = text.rstrip("\r\n")
     return text if "\n" in line else line
 
@@ -90,7 +92,7 @@ def _check(value: str) -> None:
     if not value:
         raise BadInput("value cannot be empty")
     if re.search("[\0\ud800-\udfff]", value):
-        raise BadInput("the value is not UTF-8 text.", "Store it in Base64.")
+        raise BadInput(*_NOT_TEXT)
     if len(value.encode()) > MAX_VALUE_BYTES:
         raise BadInput(f"the value is over {MAX_VALUE_BYTES:,} bytes.")
 

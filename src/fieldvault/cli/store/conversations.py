@@ -59,16 +59,16 @@ def list_(session: Session, limit: int) -> None:
     """List conversations, the one last active first."""
     from fieldvault.serve.conversations.reading import conversations
 
-    *listed, extra = [*conversations(session.vault.snapshot(), limit + 1), None][: limit + 1]
+    found = conversations(session.vault.snapshot(), limit + 1)
+    listed = found[:limit]
     rows = (
         one | {"ended": (one["ended"] or "")[:10], "project": one["project"] or ""}
         for one in listed
-        if one
     )
     columns = {"Date": "ended", "Reference": "reference", "Client": "client", "Project": "project"}
     lines = table(columns | {"Title": "title"}, rows)
     report(session, listed, lines, "None is indexed. Run `vault conversations index`.")
-    if extra:
+    if len(found) > limit:
         notify("There are more. Raise --limit to see them.")
 
 
