@@ -17,6 +17,7 @@ from fieldvault.schemas.settings import load_settings, settings_file
 from fieldvault.serve.snapshot.reader import Vault
 
 REPOSITORY = Path(__file__).parent.parent
+LINKED_FOLDERS = ("schemas", "guard", "serve", "pipeline", "author")  # from src/fieldvault
 
 
 def shared(relative):

@@ -5,9 +5,8 @@ import tomllib
 from importlib.metadata import packages_distributions
 
 from fieldvault.schemas.environment import VARIABLES
-from tests.support import REPOSITORY
+from tests.support import LINKED_FOLDERS, REPOSITORY
 
-FOLDERS = ("schemas", "guard", "serve", "pipeline", "author", "src")
 LOADED_BY_PATH = {"sqlite-zstd-build"}  # an SQLite extension, whose package is never imported
 
 
@@ -16,7 +15,8 @@ def canonical(name):
 
 
 def source_files():
-    return {file.resolve() for folder in FOLDERS for file in (REPOSITORY / folder).rglob("*.py")}
+    folders = (*LINKED_FOLDERS, "src")
+    return {file.resolve() for folder in folders for file in (REPOSITORY / folder).rglob("*.py")}
 
 
 def imported_modules():
@@ -37,9 +37,19 @@ def test_the_declared_dependencies_are_the_imported_ones():
 
 
 def test_every_variable_that_is_read_by_name_is_declared():
-    reading = r"""(?:environ\.get\(|environ\[|getenv\(|envvar=|variable\()"(\w+)"(?!\] =)"""
+    reading = r"""(?:environ\.get\(|environ\[|getenv\(|envvar=|variable\(|is_on\()"(\w+)"(?!\] =)"""
     names = {
         name for file in source_files() for name in re.findall(reading, file.read_text("utf-8"))
     }
     assert "VAULT_CONFIG" in names
     assert names - VARIABLES.keys() == set()
+
+
+def test_variables_are_read_through_their_declaration():
+    direct = re.compile(r"environ\.get|getenv")
+    readers = [file for file in source_files() if direct.search(file.read_text("utf-8"))]
+    assert {file.relative_to(REPOSITORY).as_posix() for file in readers} == {
+        "schemas/environment.py",
+        "guard/agent/client.py",  # which may import next to nothing
+        "guard/agent/control.py",
+    }

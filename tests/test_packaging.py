@@ -6,20 +6,19 @@ import zipfile
 
 import pytest
 
-from tests.support import REPOSITORY
+from tests.support import LINKED_FOLDERS, REPOSITORY
 
-FOLDERS = ("schemas", "guard", "serve", "pipeline", "author")
 LITTER = shutil.ignore_patterns("__pycache__", "*.egg-info", ".*")
 
 
 @pytest.mark.parametrize("links", [True, False], ids=["with links", "without links"])
 def test_a_wheel_holds_every_file_and_works_outside_the_checkout(tmp_path, links):
     checkout, installed = tmp_path / "checkout", tmp_path / "installed"
-    for folder in (*FOLDERS, "src"):
+    for folder in (*LINKED_FOLDERS, "src"):
         shutil.copytree(REPOSITORY / folder, checkout / folder, symlinks=True, ignore=LITTER)
     for file in ("pyproject.toml", "setup.py", "README.md", "LICENSE"):
         shutil.copy(REPOSITORY / file, checkout)
-    for folder in () if links else FOLDERS:
+    for folder in () if links else LINKED_FOLDERS:
         (checkout / "src" / "fieldvault" / folder).unlink()
         (checkout / "src" / "fieldvault" / folder).write_text(f"../../{folder}")
     make_wheel = [
@@ -36,7 +35,10 @@ def test_a_wheel_holds_every_file_and_works_outside_the_checkout(tmp_path, links
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(installed)
     files = [
-        file for folder in FOLDERS for file in (checkout / folder).rglob("*") if file.is_file()
+        file
+        for folder in LINKED_FOLDERS
+        for file in (checkout / folder).rglob("*")
+        if file.is_file()
     ]
     shipped = installed / "fieldvault"
     assert [file for file in files if not (shipped / file.relative_to(checkout)).exists()] == []

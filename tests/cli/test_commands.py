@@ -5,9 +5,7 @@ import sys
 import pytest
 
 from fieldvault.__main__ import main
-from fieldvault.schemas.environment import VARIABLES
 from tests.cli.terminal import at_terminal
-from tests.support import REPOSITORY
 
 pytestmark = pytest.mark.usefixtures("library")
 
@@ -28,6 +26,7 @@ def test_the_help_is_short_and_grouped_and_what_it_hides_still_runs(vault):
     [
         ("search --limit x", 2, "Usage: "),
         ("notes search --limit x", 1, "Usage: "),
+        ("notes frob", 1, "Usage: "),
         ("secret get", 1, "  error: usage: vault secret get"),
         ("secret frob", 1, "unknown command: frob\n"),
     ],
@@ -76,13 +75,3 @@ def test_list_and_status_say_what_is_indexed(vault, words, shown):
 def test_a_terminal_gets_text_where_a_pipe_gets_json(vault, words, shown):
     assert shown in at_terminal(*words.split())
     assert json.loads(vault(*words.split()).out)
-
-
-def test_every_variable_that_is_read_is_declared():
-    for top in ("src", "author", "guard", "pipeline", "serve"):
-        for path in (REPOSITORY / top).rglob("*.py"):
-            text = path.read_text(encoding="utf-8")
-            named = re.findall(r'\b(?:variable|is_on|environ\.get)\("(\w+)"', text)
-            assert set(named) <= VARIABLES.keys(), path
-            is_exempt = path.parent.name == "agent"  # its client pins its imports
-            assert is_exempt or not re.search(r"environ\.get|getenv", text), path

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from tests.cli.terminal import at_terminal
 from tests.serve.library import fence
 
 pytestmark = pytest.mark.usefixtures("library")
@@ -134,14 +135,9 @@ def test_bytes_that_are_not_text_are_no_crash(vault):
 
 @pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
 def test_a_terminal_gets_the_match_highlighted_unless_it_wants_no_colour():
-    import pexpect
-
-    def shown(**env):
-        command = f"{sys.executable} -m fieldvault knowledge kerberoast"
-        return pexpect.run(command, env=os.environ | {"NO_COLOR": ""} | env, encoding="utf-8")
-
-    assert "\x1b[31m\x1b[1mKerberoasting\x1b[0m gave" in shown()
-    assert "\x1b" not in shown(NO_COLOR="1")
+    search = "knowledge", "kerberoast"
+    assert "\x1b[31m\x1b[1mKerberoasting\x1b[0m gave" in at_terminal(*search, NO_COLOR="")
+    assert "\x1b" not in at_terminal(*search, NO_COLOR="1")
 
 
 def test_a_search_imports_nothing_heavy():

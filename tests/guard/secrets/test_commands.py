@@ -186,13 +186,6 @@ def test_an_unknown_flag_is_never_taken_for_the_alias(real_vault):
     assert vaultmcp("delete", "--force", "-y", "db").out == "  deleted [DB]\n"
 
 
-def test_both_spellings_of_a_program_fail_alike(workspace):
-    assert workspace.run("secret", "get", status=1).stderr.startswith(
-        "  error: usage: vault secret"
-    )
-    assert "No such command" in workspace.run("notes", "frob", status=1).stderr
-
-
 def test_a_closed_standard_input_is_an_empty_one():
     assert "not a hook's JSON" in bash("vaultmcp hook 2>&1 <&-")
 
