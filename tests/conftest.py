@@ -7,7 +7,17 @@ import pytest
 
 from tests.support import Workspace
 
-_OURS = ("VAULT", "WRITEUPS", "CLAUDE", "ANTHROPIC", "XDG_", "DBUS_", "HISTFILE", "ZDOTDIR")
+_OURS = (
+    "VAULT",
+    "WRITEUPS",
+    "CLAUDE",
+    "ANTHROPIC",
+    "XDG_",
+    "DBUS_",
+    "HISTFILE",
+    "ZDOTDIR",
+    "VISUAL",
+)
 # Models are shared between tests, so their cache is located before the home folder moves.
 os.environ.setdefault("HF_HOME", str(Path.home() / ".cache" / "huggingface"))
 # A shell's background job ignores Ctrl-C, and so would the programs that the tests interrupt.

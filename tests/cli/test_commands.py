@@ -75,3 +75,16 @@ def test_list_and_status_say_what_is_indexed(vault, words, shown):
 def test_a_terminal_gets_text_where_a_pipe_gets_json(vault, words, shown):
     assert shown in at_terminal(*words.split())
     assert json.loads(vault(*words.split()).out)
+
+
+@pytest.mark.parametrize(
+    ("visual", "editor", "said"),
+    [
+        ("echo visual", "echo editor", "visual /"),
+        ("", "vi 'x", "The editor `vi 'x` cannot be read"),
+    ],
+)
+def test_a_new_note_opens_in_the_editor_that_open_would_use(tmp_path, visual, editor, said):
+    add = "notes", "--vault", tmp_path, "add", ".", "Title"
+    assert said in at_terminal(*add, VISUAL=visual, EDITOR=editor)
+    assert (tmp_path / "title.md").exists()

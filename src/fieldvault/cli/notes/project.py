@@ -1,7 +1,5 @@
 """The commands for a project's notes folder: `index`, `init`, `add`, `fix`, `sync` and `gap`."""
 
-import os
-import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -26,7 +24,6 @@ from fieldvault.core.errors import BadInput
 from fieldvault.core.terminal import notify
 from fieldvault.pipeline.build import build
 from fieldvault.pipeline.sources.roots import effective_sources
-from fieldvault.schemas.environment import variable
 from fieldvault.schemas.notes import TYPES
 from fieldvault.schemas.settings import Settings, absolute
 from fieldvault.schemas.tools.authoring import SOURCE
@@ -83,7 +80,7 @@ def init_command(session: Session, project: str | None) -> None:
 def add_command(
     session: Session, path: str, title: str, note_type: str | None, source: str | None
 ) -> None:
-    """Start a note in the vault's folder PATH, and open it in EDITOR."""
+    """Start a note in the vault's folder PATH, and open it in your editor."""
     folder = "" if path in (".", "./") else path.removeprefix("./").removesuffix("/")
     note_id = f"{folder}/{templates.slug(title)}" if folder else templates.slug(title)
     places = NoteFolders(session.settings)
@@ -94,8 +91,9 @@ def add_command(
     if note_type and note_type not in TYPES:
         notify(f"{note_type} is not a known type, so the note has no headings to fill in.")
     if sys.stdin.isatty() and sys.stdout.isatty():
-        editor = shlex.split(variable("EDITOR") or "vi", posix=os.name != "nt")
-        subprocess.run([*editor, file], check=False)
+        from fieldvault.serve.picker.editor import editor_words
+
+        subprocess.run([*editor_words(), file], check=False)
     _reindex(session.settings)
 
 
