@@ -6,6 +6,7 @@ import pytest
 
 from fieldvault.__main__ import main
 from tests.cli.terminal import at_terminal
+from tests.transcripts import Talks
 
 pytestmark = pytest.mark.usefixtures("library")
 
@@ -88,3 +89,15 @@ def test_a_new_note_opens_in_the_editor_that_open_would_use(tmp_path, visual, ed
     add = "notes", "--vault", tmp_path, "add", ".", "Title"
     assert said in at_terminal(*add, VISUAL=visual, EDITOR=editor)
     assert (tmp_path / "title.md").exists()
+
+
+@pytest.mark.parametrize(
+    ("limit", "count", "has_more"), [(1, 1, True), (2, 2, False), (3, 2, False)]
+)
+def test_a_list_of_conversations_says_when_it_is_cut(workspace, vault, limit, count, has_more):
+    talks = Talks(workspace)
+    for name in ("tides", "kiln"):
+        talks.add(name, f"Tell me about the {name}.", "Gladly.")
+    talks.index()
+    listed = vault("conversations", "list", "-n", limit, "--json")
+    assert (len(json.loads(listed.out)), "There are more" in listed.err) == (count, has_more)
