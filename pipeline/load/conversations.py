@@ -13,9 +13,8 @@ import pyarrow
 import pyarrow.parquet
 
 from fieldvault.core.ids import public_id, text_key
-from fieldvault.guard.detect import Detector, detector_for, rules_digest
-from fieldvault.pipeline.parse.commands.tools import tools_of
-from fieldvault.pipeline.parse.tables import Tables, tables_for
+from fieldvault.guard.detect import detector_for, rules_digest
+from fieldvault.pipeline.parse.tables import tables_for
 from fieldvault.pipeline.sources.conversations import kept
 from fieldvault.pipeline.sources.conversations.following import Exclusions
 from fieldvault.pipeline.sources.conversations.kept import Conversation, KeptTurn
@@ -147,8 +146,8 @@ class _RowMaker:
     def __init__(self, settings: Settings) -> None:
         self.exclusions = Exclusions(settings)
         self._rules = rules_digest(settings)
-        self._detector: Detector = detector_for(settings)
-        self._tables: Tables = tables_for(settings)
+        self._detector = detector_for(settings)
+        self._catalogue = tables_for(settings).catalogue
 
     def rows(
         self, conversation: Conversation, kept_turns: Iterator[KeptTurn]
@@ -180,7 +179,7 @@ class _RowMaker:
                 # The sentence that led to the first of several commands says less of the others.
                 reason = _last_sentence(said) if is_fresh or not turn.label else turn.label
                 purpose = self._detector.redact(reason) or None
-                tools = [*tools_of(turn.text, self._tables)]
+                tools = self._catalogue.tools_of(turn.text)
                 parts = [("command", turn.text), *([("output", turn.output)] * bool(turn.output))]
                 is_fresh = False
             else:

@@ -13,7 +13,6 @@ from fieldvault.pipeline.parse.commands.inline import read_inline
 from fieldvault.pipeline.parse.commands.pieces import Piece
 from fieldvault.pipeline.parse.commands.recognise import Confidence, confidence
 from fieldvault.pipeline.parse.commands.scripts import libraries_of
-from fieldvault.pipeline.parse.commands.tools import tools_of
 from fieldvault.pipeline.parse.markdown.outline import CodeBlock, Outline, Span
 from fieldvault.pipeline.parse.tables import Tables
 from fieldvault.schemas.records import Command, Script
@@ -160,7 +159,7 @@ class Code:
     def _tools(self, piece: Piece) -> list[str]:
         if piece.program:
             return [self._tables.catalogue.name_of(piece.program)]
-        return tools_of(piece.text, self._tables)
+        return self._tables.catalogue.tools_of(piece.text)
 
     def _add_command(self, line: int, piece: Piece, tools: list[str], purpose: str) -> None:
         text, start = piece.text, self._outline.line_start(line)

@@ -6,9 +6,13 @@ from fieldvault.core.shell.lexer import Nesting
 from fieldvault.pipeline.parse.commands import purposes
 from fieldvault.pipeline.parse.commands.pieces import Piece
 from fieldvault.pipeline.parse.commands.prompts import find_prompts
-from fieldvault.pipeline.parse.commands.recognise import Confidence, confidence, is_powershell
+from fieldvault.pipeline.parse.commands.recognise import (
+    Confidence,
+    confidence,
+    is_known,
+    is_powershell,
+)
 from fieldvault.pipeline.parse.commands.sessions import read_session
-from fieldvault.pipeline.parse.commands.tools import is_known
 from fieldvault.pipeline.parse.markdown.outline import CodeSpan, Outline
 from fieldvault.pipeline.parse.tables import Tables
 

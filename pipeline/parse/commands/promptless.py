@@ -9,10 +9,10 @@ from fieldvault.pipeline.parse.commands.pieces import Piece, line_from, whole_co
 from fieldvault.pipeline.parse.commands.recognise import (
     Confidence,
     confidence,
+    is_known,
     is_powershell,
     is_unmistakable,
 )
-from fieldvault.pipeline.parse.commands.tools import is_known
 from fieldvault.pipeline.parse.tables import Tables
 
 _LINE = re.compile(r"\n[ \t]*+(?!#|:[\w-]*+:|(?i:rem) |//)(?=\S)")

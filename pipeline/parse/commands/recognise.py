@@ -3,7 +3,7 @@
 import re
 from enum import IntEnum
 
-from fieldvault.pipeline.parse.commands.tools import is_known
+from fieldvault.core.shell.programs import WRAPPERS
 from fieldvault.pipeline.parse.tables import Tables
 
 MAX_JUDGED_CHARACTERS = 500
@@ -120,6 +120,12 @@ def is_unmistakable(line: str, tables: Tables) -> bool:
     bare = _without_opaque(line[:MAX_JUDGED_CHARACTERS])
     is_speech = _PROSE_WORD.search(bare) or _SELDOM_TYPED.search(bare) or "`" in bare
     return bool(_FLAG.search(bare) and _OPERAND.search(bare) and not is_speech)
+
+
+def is_known(word: str, tables: Tables) -> bool:
+    """Whether a word names a program, and could not as well start a sentence."""
+    name = tables.catalogue.name_of(word)
+    return (name in tables.tools and name not in tables.catalogue.words) or name in WRAPPERS
 
 
 def is_powershell(line: str) -> bool:

@@ -13,9 +13,13 @@ from fieldvault.pipeline.parse.commands.pieces import (
 )
 from fieldvault.pipeline.parse.commands.promptless import commands_among_output
 from fieldvault.pipeline.parse.commands.prompts import PromptedLine, find_prompts
-from fieldvault.pipeline.parse.commands.recognise import Confidence, confidence, is_powershell
+from fieldvault.pipeline.parse.commands.recognise import (
+    Confidence,
+    confidence,
+    is_known,
+    is_powershell,
+)
 from fieldvault.pipeline.parse.commands.scripts import evident_language
-from fieldvault.pipeline.parse.commands.tools import is_known
 from fieldvault.pipeline.parse.tables import Tables
 
 _PRINTS_FILE = re.compile(r"(?:sudo )?(?:cat|tac|type|more|less|head|tail|bat|(?i:get-content)) ")

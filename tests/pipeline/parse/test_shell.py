@@ -1,7 +1,6 @@
 import pytest
 
 from fieldvault.core.shell.templates import template_of
-from fieldvault.pipeline.parse.commands.tools import tools_of
 
 
 @pytest.mark.parametrize(
@@ -36,7 +35,7 @@ from fieldvault.pipeline.parse.commands.tools import tools_of
     ],
 )
 def test_tools_are_found_past_wrappers_and_along_pipes(tables, command, tools):
-    assert tools_of(command, tables) == tools.split()
+    assert tables.catalogue.tools_of(command) == tools.split()
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,6 @@ import pytest
 
 from fieldvault.core.errors import BadInput
 from fieldvault.core.text import spelling_key
-from fieldvault.pipeline.parse.commands.tools import tools_of
 from fieldvault.pipeline.parse.tables import BUILT_IN, load_tables, tables_for
 from fieldvault.schemas.catalogue import EVERYDAY
 from fieldvault.schemas.settings import load_settings
@@ -43,7 +42,7 @@ def test_a_users_file_adds_and_moves_entries(tmp_path):
         encoding="utf-8-sig",
     )
     tables = load_tables([file])
-    assert tools_of("si now | nc x", tables) == ["shipit", "nc"]
+    assert tables.catalogue.tools_of("si now | nc x") == ["shipit", "nc"]
     assert (tables.tools["curl"], tables.tools["ffuf"]) == ("deploy", "web")
     assert tables.spellings["wcd"] == tables.spellings["cachedeception"] == "Cache Deception"
 
