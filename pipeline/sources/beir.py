@@ -7,6 +7,7 @@ from pathlib import Path
 from fieldvault.core.durable import private_folder
 from fieldvault.core.errors import BadInput
 from fieldvault.pipeline.build import build
+from fieldvault.pipeline.parse.formats.markup import fence_for
 from fieldvault.pipeline.sources.roots import VARIABLES
 from fieldvault.schemas.settings import Settings
 from fieldvault.schemas.store import Store
@@ -50,5 +51,5 @@ def _markdown(entry: Entry, form: str) -> str:
     heading = f"# {entry.title}\n\n" if entry.title else ""
     if form == "prose":
         return f"{heading}{entry.text}\n"
-    fence = "`" * max([2, *map(len, re.findall("`+", entry.text))]) + "`"
+    fence = fence_for(entry.text)
     return f"{heading}{fence}bash\n$ {entry.text}\n{fence}\n"

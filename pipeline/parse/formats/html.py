@@ -9,7 +9,7 @@ from bs4.dammit import EncodingDetector
 from markdownify import MarkdownConverter
 
 from fieldvault.core.errors import BadInput
-from fieldvault.core.text import without_nuls
+from fieldvault.core.text import decode, without_nuls
 from fieldvault.pipeline.parse.formats.markup import fenced, heading, joined, literal
 
 _STYLES = ["b", "strong", "i", "em", "s", "del"]  # their marks would end up inside commands
@@ -42,9 +42,8 @@ class _Converter(MarkdownConverter):
 def _decoded(data: bytes) -> str:
     """Decode as a browser does: by the byte-order mark, or else by what the page declares."""
     declared = EncodingDetector.find_declared_encoding(data, is_html=True) or ""
-    encoding = None if "16" in declared else webencodings.lookup(declared)  # it was read as ASCII
-    text: str = webencodings.decode(data, encoding or "utf-8")[0]
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    is_usable = webencodings.lookup(declared) and "16" not in declared  # it was read as ASCII
+    return decode(data, declared) if is_usable else decode(data)
 
 
 def render(data: bytes) -> str:

@@ -14,9 +14,8 @@ def render(data: bytes) -> str:
     for line in re.sub(ESCAPE_SEQUENCE, "", decode(data)).split("\n"):
         sign, rest = line[:1], line[1:].strip()
         if sign in ("%", "#", "$", ";", "@") or not line.strip() or line.startswith("```"):
-            is_variable = sign == "$"
             nesting = Nesting("bash")
-            if is_variable:  # its command may go on, and is no entry of the sheet
+            if sign == "$":  # a variable's command may go on, and is no entry of the sheet
                 nesting.read(rest)
             if sign == "%":
                 line = f"## {hashtags(rest.split(','))}"

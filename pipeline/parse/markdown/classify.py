@@ -25,7 +25,7 @@ _LEVEL = r"(very ?easy|easy|medium|hard|insane)"
 
 def writeup_type(path: str, tags: list[str], reading: Reading) -> tuple[str, str | None]:
     """Return the type and the challenge type. A folder wins over tags, and tags over the name."""
-    folders = {reading.type_folder, *path.lower().split("/")[:-1]}
+    folders = _folders(path, reading.type_folder)
     suffix = _name_suffix(path).lower()
     if "boxes" in folders:
         return "box", None
@@ -52,7 +52,7 @@ def is_lab_writeup(document: Document) -> bool:
     """Whether anything makes a note a lab's writeup, for its type is `box` even if nothing does."""
     return bool(
         document.writeup_type != "box"
-        or "boxes" in (document.type_folder, *document.path.lower().split("/")[:-1])
+        or "boxes" in _folders(document.path, document.type_folder)
         or document.difficulty
         or len(document.techniques) > 1
         or _LAB_TAGS.intersection(map(spelling_key, document.tags))
@@ -64,7 +64,7 @@ def difficulty(path: str, title: str, declared: str | None, reading: Reading) ->
     for place in (PurePosixPath(path).name, title, f"({declared})"):
         if found := re.search(rf"\({_LEVEL}\)", place.lower()):
             return found[1].replace(" ", "").capitalize().replace("Veryeasy", "VeryEasy")
-    if "sherlocks" in (reading.type_folder, *path.lower().split("/")[:-1]):
+    if "sherlocks" in _folders(path, reading.type_folder):
         return _name_suffix(path) or None
     return None
 
@@ -73,6 +73,10 @@ def techniques(tags: list[str], tables: Tables) -> list[str]:
     """Return the techniques that the tags name, whole or by a part as in `ad/kerberoasting`."""
     spellings = (spelling_key(part) for tag in tags for part in (tag, *tag.split("/")))
     return list(dict.fromkeys(filter(None, map(tables.spellings.get, spellings))))
+
+
+def _folders(path: str, type_folder: str) -> set[str]:
+    return {type_folder, *path.lower().split("/")[:-1]}
 
 
 def _name_suffix(path: str) -> str:

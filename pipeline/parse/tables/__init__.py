@@ -44,7 +44,7 @@ def load_tables(extra_files: Sequence[Path] = ()) -> Tables:
     """
     catalogue = Catalogue()
     tables = Tables(catalogue, {}, catalogue.categories, catalogue.aliases, {}, {})
-    for file in map(Path, (*BUILT_IN, *extra_files)):
+    for file in (*BUILT_IN, *extra_files):
         try:
             text = decode(file.read_bytes())
             if file.suffix.lower() == ".tsv":

@@ -1,9 +1,9 @@
 """A writeup whose file is gone, put together again from the rows that Command Vault made of it."""
 
-import re
 from functools import reduce
 from itertools import groupby
 
+from fieldvault.pipeline.parse.formats.markup import fence_for
 from fieldvault.pipeline.sources.command_vault.database import Row
 
 _UNNAMED = "Introduction"
@@ -49,5 +49,5 @@ def _squeezed(text: str) -> str:
 
 
 def _fenced(code: str, language: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
+    fence = fence_for(code)
     return f"{fence}{language}\n{code}\n{fence}"

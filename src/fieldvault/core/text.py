@@ -17,11 +17,11 @@ _SPELT_OUT = {"ё": "е", "æ": "ae", "œ": "oe"}
 _ASCII = bytes(range(128))
 
 
-def decode(data: bytes) -> str:
-    """A file's text with `\\n` line ends: UTF-8, unless a byte-order mark says UTF-16."""
+def decode(data: bytes, encoding: str = "utf-8") -> str:
+    """Return a file's text with `\\n` line ends. A byte-order mark outranks `encoding`."""
     import webencodings
 
-    text: str = webencodings.decode(data, "utf-8")[0]
+    text: str = webencodings.decode(data, encoding)[0]
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
