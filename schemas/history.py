@@ -26,6 +26,8 @@ class Run(NamedTuple):
 
 
 CIRCUMSTANCES = ", ".join(Run._fields[4:-1])
+SELECT_RUNS = f"""SELECT text, time, file, r.position, {CIRCUMSTANCES}, total
+    FROM history_runs r JOIN history ON row = command"""  # a snapshot's, as the fields of Run
 
 
 class Source(NamedTuple):

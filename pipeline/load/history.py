@@ -15,7 +15,7 @@ from fieldvault.core.startup import CollectorPaused
 from fieldvault.guard.detect import Detector, detector_for
 from fieldvault.pipeline.parse.tables import tables_for
 from fieldvault.pipeline.sources.history.kept import KeptHistory, checksum, opened
-from fieldvault.schemas.history import CIRCUMSTANCES, Run, Source, history_id
+from fieldvault.schemas.history import SELECT_RUNS, Run, Source, history_id
 from fieldvault.schemas.settings import Settings
 from fieldvault.serve.history.rows import add_runs
 
@@ -24,9 +24,7 @@ _TEXTS = ("text", "cwd", "host", "runner")
 _RUNS = pyarrow.schema(
     (name, pyarrow.string() if name in _TEXTS else pyarrow.int64()) for name in Run._fields
 )
-_REPLACED = f"""SELECT text, time, file, r.position, {CIRCUMSTANCES}, total
-    FROM history_runs r JOIN history ON row = command
-    WHERE (id, time, file, r.position) = (?, ?, ?, ?)"""
+_REPLACED = f"{SELECT_RUNS} WHERE (id, time, file, r.position) = (?, ?, ?, ?)"
 
 
 @CollectorPaused()

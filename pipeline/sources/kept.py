@@ -23,6 +23,19 @@ PURGE_OWED = "purge_owed"  # in a part's `meta`, while a snapshot may hold text 
 _BUSY_MILLISECONDS = 120_000
 
 
+class KeptData:
+    """An open file of kept data, with the notes in its `meta` table."""
+
+    def __init__(self, db: apsw.Connection) -> None:
+        self.db = db
+
+    def noted(self, key: str) -> str:
+        return self.db.execute("SELECT value FROM meta WHERE key = ?", (key,)).get or ""
+
+    def note(self, key: str, value: str) -> None:
+        self.db.execute("REPLACE INTO meta VALUES (?, ?)", (key, value))
+
+
 def source_of(part: str) -> ModuleType:
     return import_module(f"{__package__}.{part}")
 
@@ -67,8 +80,10 @@ def kept_file(store: Store, part: str) -> Path:
 
 
 @contextmanager
-def connected(store: Store, part: str, known_format: int) -> Iterator[apsw.Connection]:
-    """Open a part's kept data. While its `user_version` is 0, it is the caller's to create."""
+def connected(
+    store: Store, part: str, known_format: int, schema: str = ""
+) -> Iterator[apsw.Connection]:
+    """Open a part's kept data. A new file is given the `schema`, which sets its `user_version`."""
     if not kept_file(store, part).exists():
         kept_folder(store)
         kept_file(store, part).touch(mode=0o600)
@@ -79,6 +94,9 @@ def connected(store: Store, part: str, known_format: int) -> Iterator[apsw.Conne
             if (found := db.pragma("user_version")) > known_format:
                 raise NewerFormat(f"The kept data in {file}", found, known_format)
             db.pragma("secure_delete", True)
+            if schema and not found:
+                with db:
+                    db.execute(schema)
             yield db
     except (apsw.CorruptError, apsw.NotADBError) as error:
         raise Damaged(file, str(error)) from None

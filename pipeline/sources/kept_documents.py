@@ -45,9 +45,7 @@ class KeptEntry(NamedTuple):
 
 @contextmanager
 def _opened(store: Store) -> Iterator[apsw.Connection]:
-    with connected(store, NOTES, FORMAT) as db, db:
-        if not db.pragma("user_version"):
-            db.execute(_SCHEMA)
+    with connected(store, NOTES, FORMAT, _SCHEMA) as db, db:
         yield db
 
 

@@ -8,6 +8,7 @@ from fnmatch import translate
 from pathlib import Path
 from typing import NamedTuple
 
+from fieldvault.core import ids
 from fieldvault.core.durable import write_json
 from fieldvault.core.errors import BadInput
 from fieldvault.pipeline.sources.conversations import kept
@@ -95,6 +96,10 @@ class Exclusions:
             for path in (settings.path(folder), settings.file.parent / os.path.expanduser(folder))
         }
         self.folders = tuple(sorted(map(_with_slash, spellings)))
+
+    @property
+    def digest(self) -> str:
+        return ids.digest(*self.folders)
 
     def __contains__(self, folder: str | None) -> bool:
         return bool(self.folders and folder and _with_slash(folder).startswith(self.folders))

@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path, PureWindowsPath
 
 from fieldvault.core.errors import BadInput
-from fieldvault.core.ids import digest, public_id
+from fieldvault.core.ids import public_id
 from fieldvault.core.shell.programs import invocations
 from fieldvault.guard.detect import detector_for, rules_digest
 from fieldvault.guard.redact.stored import StoredValues
@@ -73,7 +73,7 @@ class Importer:
         known = self.kept.files()
         for path, stamp in stamps.items():
             file = known.get(key := file_key(path), File(key))
-            if file.exclusions not in ("", digest(*self.exclusions.folders)):
+            if file.exclusions not in ("", self.exclusions.digest):
                 file = File(key)
             if file.stamp != stamp or (path in retry and not file.client):
                 yield path, file
@@ -150,7 +150,7 @@ class _Reading:
     def _add(self, line: int, turn: Turn) -> None:
         cwd, exclusions = _resolved(self._cwd, turn.cwd), self._importer.exclusions
         if self._project in exclusions or cwd in exclusions:
-            self._exclusions = digest(*exclusions.folders)
+            self._exclusions = exclusions.digest
             self._importer.tally.counts["turns_excluded"] += 1
             return
         id_ = public_id(turn.key) if turn.key else public_id("line", line, turn.role, turn.call)

@@ -6,9 +6,7 @@ from contextlib import contextmanager
 from hashlib import sha256
 from typing import Any, NamedTuple
 
-import apsw
-
-from fieldvault.pipeline.sources.kept import connected, kept_file
+from fieldvault.pipeline.sources.kept import KeptData, connected, kept_file
 from fieldvault.schemas.kinds import CONVERSATION
 from fieldvault.schemas.store import FORMAT, Store
 
@@ -94,17 +92,11 @@ def exists(store: Store) -> bool:
 
 @contextmanager
 def opened(store: Store) -> Iterator["KeptConversations"]:
-    with connected(store, CONVERSATION.loader, FORMAT) as db:
-        if not db.pragma("user_version"):
-            with db:
-                db.execute(_SCHEMA)
+    with connected(store, CONVERSATION.loader, FORMAT, _SCHEMA) as db:
         yield KeptConversations(db)
 
 
-class KeptConversations:
-    def __init__(self, db: apsw.Connection) -> None:
-        self.db = db
-
+class KeptConversations(KeptData):
     @contextmanager
     def changing(self) -> Iterator[None]:
         """One transaction, at whose end the digest of all conversations is noted."""
@@ -113,12 +105,6 @@ class KeptConversations:
             query = "SELECT group_concat(identity, ' ' ORDER BY id) FROM conversations"
             identities = self.db.execute(query).get
             self.note("digest", sha256(identities.encode()).hexdigest() if identities else "")
-
-    def noted(self, key: str) -> str:
-        return self.db.execute("SELECT value FROM meta WHERE key = ?", (key,)).get or ""
-
-    def note(self, key: str, value: str) -> None:
-        self.db.execute("REPLACE INTO meta VALUES (?, ?)", (key, value))
 
     def files(self) -> dict[int, File]:
         return {row[0]: File(*row) for row in self.db.execute("SELECT * FROM files")}

@@ -15,7 +15,6 @@ import apsw
 
 from fieldvault.assistants.editor import read_settings, section, write_settings
 from fieldvault.core.errors import BadInput, NoSnapshot, NotFound, VaultError
-from fieldvault.core.ids import digest as digest_of
 from fieldvault.pipeline.build import build, republish
 from fieldvault.pipeline.embed.cache import forget_vectors
 from fieldvault.pipeline.sources.conversations import digest, kept, take_in
@@ -132,8 +131,8 @@ def exclude(settings: Settings, folder: str | Path, *, confirm: bool) -> dict[st
             db = conversations.db
             db.create_scalar_function("is_excluded", lambda *cwd: cwd[0] in exclusions, 1)
             whole = {one.id for one in conversations.conversations("is_excluded(project)")}
-            holders = "SELECT DISTINCT conversation FROM turns WHERE is_excluded(cwd)"
-            ids = whole | {id_ for (id_,) in db.execute(holders)}
+            in_part = "SELECT DISTINCT conversation FROM turns WHERE is_excluded(cwd)"
+            ids = whole | {id_ for (id_,) in db.execute(in_part)}
             result = _preview(conversations, ids, confirm)
             if confirm:
                 with conversations.changing():
@@ -146,7 +145,7 @@ def exclude(settings: Settings, folder: str | Path, *, confirm: bool) -> dict[st
                     db.execute(
                         "UPDATE files SET exclusions = ?"
                         " WHERE conversation IN (SELECT value FROM json_each(?))",
-                        (digest_of(*exclusions.folders), json.dumps([*ids])),
+                        (exclusions.digest, json.dumps([*ids])),
                     )
         deleted = _purge(settings) if confirm else []
         if ids and not confirm and settings.store.current():

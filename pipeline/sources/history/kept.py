@@ -87,11 +87,8 @@ def exists(store: Store) -> bool:
 @contextmanager
 def connected(store: Store) -> Iterator[apsw.Connection]:
     """Open the file as it is, in any format up to ours."""
-    with kept_data.connected(store, _PART, FORMAT) as db:
+    with kept_data.connected(store, _PART, FORMAT, SCHEMA) as db:
         db.pragma("cache_size", -64_000)
-        if not db.pragma("user_version"):
-            with db:
-                db.execute(SCHEMA)
         yield db
 
 
@@ -145,19 +142,13 @@ def _publish(kept: "KeptHistory", store: Store) -> None:
     write_json(bookmarks(store), dict(states))
 
 
-class KeptHistory:
+class KeptHistory(kept_data.KeptData):
     def __init__(self, db: apsw.Connection, settings: Settings) -> None:
-        self.db = db
+        super().__init__(db)
         self.store = settings.store
         self.rules = Rules(settings)
         self.has_forgotten = False
         self.masked: set[str] = set()  # the texts that an upgrade has replaced
-
-    def noted(self, key: str) -> str:
-        return self.db.execute("SELECT value FROM meta WHERE key = ?", (key,)).get or ""
-
-    def note(self, key: str, value: str) -> None:
-        self.db.execute("REPLACE INTO meta VALUES (?, ?)", (key, value))
 
     def files(self) -> list[File]:
         rows = self.db.execute("SELECT * FROM files ORDER BY number")

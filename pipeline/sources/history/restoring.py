@@ -6,12 +6,11 @@ from typing import Any
 from fieldvault.pipeline.sources.history import kept
 from fieldvault.pipeline.sources.history.kept import File
 from fieldvault.pipeline.sources.history.totals import Total, keep_totals
-from fieldvault.schemas.history import CIRCUMSTANCES, Run
+from fieldvault.schemas.history import SELECT_RUNS, Run
 from fieldvault.schemas.settings import Settings
 from fieldvault.serve.snapshot import Snapshot
 
-_RUNS = f"""SELECT text, time, file, r.position, {CIRCUMSTANCES}, total
-    FROM history_runs r JOIN history ON row = command ORDER BY file, r.position, time, id"""
+_RUNS = f"{SELECT_RUNS} ORDER BY file, r.position, time, id"
 _TOTALS = "SELECT source, shell, text, occurrences, first_seen, last_seen FROM history ORDER BY id"
 
 
