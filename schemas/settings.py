@@ -3,12 +3,13 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from fieldvault.core.errors import BadInput
 from fieldvault.schemas.environment import variable
 from fieldvault.schemas.fields import Field, check_all
 from fieldvault.schemas.formats import ON_REQUEST
+from fieldvault.schemas.records import Mode
 from fieldvault.schemas.store import NOTES_STORE, Store, data_folder
 
 _POOLINGS = ("mean", "cls", "last", "max")
@@ -52,7 +53,7 @@ FIELDS = (
 )
 SOURCE_FIELDS = (
     Field("path", "string", required=True),
-    Field("mode", "string", default="unified", enum=("unified", "legacy", "notes")),
+    Field("mode", "string", default="unified", enum=get_args(Mode)),
     Field("redact", "boolean", default=True),
     Field("include", "array", enum=ON_REQUEST),
 )
@@ -71,6 +72,10 @@ class Settings(NamedTuple):
 
     def overriding(self, values: Mapping[str, Any]) -> "Settings":
         return self._replace(values={**self.values, **values})
+
+    def with_built_in_rules(self) -> "Settings":
+        """Return the settings without the user's own redaction rules."""
+        return self.overriding({"redaction.rules": []})
 
 
 def absolute(path: str | Path) -> Path:

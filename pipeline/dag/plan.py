@@ -75,6 +75,10 @@ class Plan(NamedTuple):
         return self.settings.store
 
     @property
+    def current_folder(self) -> Path:
+        return self.store.snapshots / str(self.current)
+
+    @property
     def incremental(self) -> bool:
         return NOTES in self.bases
 
@@ -83,8 +87,7 @@ class Plan(NamedTuple):
         return [part for part in self.target.digests if part not in self.linked]
 
     def base(self, part: str) -> Path | None:
-        folder = self.store.snapshots / str(self.current)
-        return part_file(folder, part) if part in self.bases else None
+        return part_file(self.current_folder, part) if part in self.bases else None
 
     def parquet(self, batch: str) -> Path:
         return self.store.cache / "parsed" / f"{batch}.parquet"
@@ -100,7 +103,7 @@ def make_plan(
     inputs: list[Input],
     target: Target,
     *,
-    anew: Collection[str] = (),
+    anew: Collection[str],
     embedded: Embedded = None,
 ) -> Plan:
     """Return the least work that turns the current snapshot into the target.

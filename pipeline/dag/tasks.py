@@ -213,7 +213,7 @@ class Embed(Step):
 
     def run(self) -> None:
         settings = self.plan.settings
-        db = Snapshot(settings.store.snapshots / str(self.plan.current)).db
+        db = Snapshot(self.plan.current_folder).db
         share = stage.shard(stage.pending(db, settings), self.shard, self.shards)
         with progress_bar("Embedding", len(share), "text") as advance:
             is_done = stage.embed(share, settings, seconds=self.seconds, progress=advance)
@@ -227,6 +227,6 @@ class EmbedBacklog(Step):
 
     def run(self) -> None:
         settings = self.plan.settings
-        db = Snapshot(settings.store.snapshots / str(self.plan.current)).db
+        db = Snapshot(self.plan.current_folder).db
         seconds = settings.values["embedding.backlog_seconds"]
         write_json(self.file, stage.embed(stage.backlog(db, settings), settings, seconds=seconds))

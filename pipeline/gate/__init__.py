@@ -29,14 +29,14 @@ class Verdict(NamedTuple):
 class Candidate(Snapshot):
     """A snapshot under test, with its plan and the snapshot that it would replace."""
 
-    def __init__(self, plan: Plan, folder: Path, shard: int = 0) -> None:
+    def __init__(self, plan: Plan, folder: Path, shard: int) -> None:
         super().__init__(folder, plan.store)
         self.plan = plan
         self.share = slice(shard, None, plan.workers)  # of the rows, for a sharded check
         self.current: Snapshot | None = None
         with suppress(VaultError, apsw.Error):  # a broken one must not block its replacement
             if plan.current:
-                self.current = Snapshot(plan.store.snapshots / plan.current, plan.store)
+                self.current = Snapshot(plan.current_folder, plan.store)
 
     @cached_property
     def written(self) -> dict[str, dict[str, list[Any]] | None]:
@@ -56,7 +56,7 @@ class Candidate(Snapshot):
             self.current.close()
 
 
-def run_check(name: str, plan: Plan, folder: Path, shard: int = 0) -> dict[str, Any]:
+def run_check(name: str, plan: Plan, folder: Path, shard: int) -> dict[str, Any]:
     """Return that check's entry for the manifest's `gate`."""
     try:
         with closing(Candidate(plan, folder, shard)) as candidate:

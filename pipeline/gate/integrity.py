@@ -85,7 +85,7 @@ def _against_parquet(candidate: Candidate) -> Iterator[str]:
     if candidate.plan.incremental and candidate.current:
         expected.update(candidate.current.manifest["counts"])
         expected.subtract(_rows_of(candidate.current.db, candidate.plan.removed))
-    for table in ("documents", *_PARSED):
+    for table in counted_tables(NOTES):
         if (count := candidate.manifest["counts"].get(table)) != expected[table]:
             yield f"The candidate has {count} {table}, where the parse gives {expected[table]}."
 

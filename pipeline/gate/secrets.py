@@ -52,7 +52,7 @@ def leaks(
     """Yield where each secret in those rows is, and the rule that found it, never its value."""
     theirs = detector_for(settings)
     # A user's own rule, for 32 hex digits say, is not about our digests.
-    built_in = detector_for(settings.overriding({"redaction.rules": []}))
+    built_in = detector_for(settings.with_built_in_rules())
     for part, written in parts.items():
         tables = _tables(snapshot.db, f"{part}_part")
         for table in (table for name, table in tables.items() if name not in _OF_NO_SOURCE):

@@ -28,14 +28,14 @@ def assemble(
     """
     shutil.rmtree(folder, ignore_errors=True)
     private_folder(folder)
-    base = read_manifest(plan.store.snapshots / str(plan.current)) if plan.linked else {}
+    base = read_manifest(plan.current_folder) if plan.linked else {}
     parts: dict[str, dict[str, Any]] = {}
     for part, file in files.items():
         _link(file, part_file(folder, part))
         stated = {"xxh128": file_checksum(file), "bytes": file.stat().st_size}
         parts[part] = stated | embedded.get(part, {})
     for part in plan.linked:
-        _link(part_file(plan.store.snapshots / str(plan.current), part), part_file(folder, part))
+        _link(part_file(plan.current_folder, part), part_file(folder, part))
         parts[part] = base["parts"][part]
     parts = dict(sorted(parts.items()))
     counts = {}

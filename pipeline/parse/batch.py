@@ -54,7 +54,7 @@ def _read(item: Input, content: str | bytes, settings: Settings) -> tuple[Docume
 
 def _contents(plan: Plan, inputs: list[Input]) -> Iterator[tuple[Input, str | bytes]]:
     """Yield each input with its file's bytes, or with the text that was rendered from them."""
-    served = cache(lambda: Snapshot(plan.store.snapshots / str(plan.current)))
+    served = cache(lambda: Snapshot(plan.current_folder))
     for item in inputs:
         if item.held_in == "snapshot":
             query = "SELECT row FROM documents WHERE (path, sha256) = (?, ?)"

@@ -12,7 +12,7 @@ from fieldvault.core.errors import BadInput, VaultError
 from fieldvault.pipeline.store.archive import import_snapshot
 from fieldvault.pipeline.store.lock import build_lock
 from fieldvault.schemas.settings import Settings
-from fieldvault.schemas.store import Store
+from fieldvault.schemas.store import NOTES_STORE, Store
 from fieldvault.serve.search.hybrid.federation import LOCAL, member, registered, registry_file
 from fieldvault.serve.snapshot.reader import Vault
 
@@ -57,7 +57,7 @@ def _unpacked(settings: Settings, name: str, export: Path) -> str:
 
 
 def _other_store(store: Store, path: Path) -> str:
-    found = next((root for root in (path, path / ".vault-cache") if Store(root).current()), None)
+    found = next((root for root in (path, path / NOTES_STORE) if Store(root).current()), None)
     if found is None:
         raise BadInput(
             f"{path} is neither a store with a snapshot nor an exported snapshot.",

@@ -2,11 +2,11 @@
 
 import os
 import platform
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from fieldvault.core.durable import private_folder
+from fieldvault.core.terminal import notify
 from fieldvault.schemas.store import NOTES_STORE, Store
 
 _QUIET_SECONDS = 2
@@ -28,7 +28,7 @@ def build_lock(store: Store) -> Iterator[None]:
         who = "another process"
         with suppress(OSError):
             who = holder.read_text(encoding="utf-8") or who
-        print(f"Waiting for {who}, which is changing {store.root}.", file=sys.stderr, flush=True)
+        notify(f"Waiting for {who}, which is changing {store.root}.")
         lock.acquire()
     try:
         with suppress(OSError):  # a full disk must not stop `gc` from freeing it

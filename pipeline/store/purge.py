@@ -28,6 +28,11 @@ def holders(store: Store, holds: Callable[[Snapshot], bool]) -> list[str]:
     return [*filter(is_holder, store.snapshot_names())]
 
 
+def remake(settings: Settings, part: str) -> None:
+    """Serve a snapshot with that part made anew. Only checks that are never forced can stop it."""
+    republish(settings, waived=[name for name in CHECKS if name not in NEVER_FORCED], anew=[part])
+
+
 def purge(settings: Settings, part: str, holds: Callable[[Snapshot], bool]) -> list[str]:
     """Delete the snapshots that hold forgotten text of that part, pinned or not, and name them.
 
@@ -40,7 +45,6 @@ def purge(settings: Settings, part: str, holds: Callable[[Snapshot], bool]) -> l
     delete_snapshots(store, [name for name in doomed if name != current])
     if current in doomed:
         if current_snapshot(store):  # a damaged one is left for the next build to replace
-            waived = [name for name in CHECKS if name not in NEVER_FORCED]
-            republish(settings, waived=waived, anew=[part])
+            remake(settings, part)
         delete_snapshots(store, [current])
     return doomed

@@ -48,7 +48,7 @@ def _mask_kept_documents(settings: Settings) -> None:
     from fieldvault.pipeline.parse.tables import load_tables
 
     # A user's own rule may be taken back, so it never changes the only copy of a text.
-    detector, tables = detector_for(settings.overriding({"redaction.rules": []})), load_tables()
+    detector, tables = detector_for(settings.with_built_in_rules()), load_tables()
 
     def redacted(path: str, reading: Reading, text: str) -> str:
         parse = partial(parse_document, path, sha256="", reading=reading, tables=tables)

@@ -43,7 +43,7 @@ def _follow_upgrade(settings: Settings) -> None:
     """Mask what new built-in rules find. A user's rule may be taken back, so it changes no copy."""
     from fieldvault.guard.detect import detector_for, rules_digest
 
-    built_in = settings.overriding({"redaction.rules": []})
+    built_in = settings.with_built_in_rules()
     with kept.opened(settings.store) as conversations:
         if conversations.noted("rules") == (rules := rules_digest(built_in)):
             return

@@ -11,15 +11,14 @@ from typing import Any
 from fieldvault.core.dates import epoch_of
 from fieldvault.core.errors import BadInput, CandidateRejected, NotFound
 from fieldvault.guard.detect import detector_for
-from fieldvault.pipeline.build import build, republish
+from fieldvault.pipeline.build import build
 from fieldvault.pipeline.embed.cache import forget_vectors
-from fieldvault.pipeline.gate import CHECKS, NEVER_FORCED
 from fieldvault.pipeline.sources.history import kept, refresh
 from fieldvault.pipeline.sources.history.indexing import named_file
 from fieldvault.pipeline.sources.history.kept import KeptHistory
 from fieldvault.pipeline.sources.kept import PURGE_OWED
 from fieldvault.pipeline.store.promotion import current_snapshot
-from fieldvault.pipeline.store.purge import holders, purge
+from fieldvault.pipeline.store.purge import holders, purge, remake
 from fieldvault.pipeline.store.repair import changing
 from fieldvault.schemas.history import history_id
 from fieldvault.schemas.legacy import old_database
@@ -240,8 +239,7 @@ def _purge(settings: Settings) -> list[str]:
     deleted = purge(settings, "history", holds)
     # The served snapshot may be clean, and still count forgotten runs or not know of them.
     if (current := current_snapshot(settings.store)) and current.manifest["history"] != digest:
-        waived = [name for name in CHECKS if name not in NEVER_FORCED]
-        republish(settings, waived=waived, anew=["history"])
+        remake(settings, "history")
     with kept.opened(settings) as history:
         history.note(PURGE_OWED, "")
     return deleted
