@@ -32,6 +32,7 @@ from fieldvault.pipeline.sources import inputs as scanning
 from fieldvault.pipeline.sources.roots import effective_sources
 from fieldvault.pipeline.store import promotion, remask, repair, retention
 from fieldvault.pipeline.store.promotion import Current, current_snapshot
+from fieldvault.schemas.legacy import old_database
 from fieldvault.schemas.settings import Settings
 from fieldvault.schemas.store import Source, Store
 from fieldvault.serve.failures import USER_ERRORS
@@ -165,7 +166,7 @@ def _if_unchanged(settings: Settings, request: Request) -> BuildResult | None:
     if repair.needs_repair(store) or remask.is_due(settings) or kept.is_stale(store):
         return None
     sources = effective_sources(settings, request.folders)
-    if sources != store.sources() or command_vault.old_database(settings):
+    if sources != store.sources() or old_database(settings):
         return None
     before = scanning.last_seen(store)
     found = scanning.scan_sources(settings, sources, before)
@@ -193,10 +194,8 @@ def _attempt(settings: Settings, request: Request, busy: scanning.BusyFiles) -> 
     found = busy.settle(found, before, current and store.snapshots / current.name)
     scanning.keep_unavailable(store, found, before)
     taken_over = None
-    if command_vault.old_database(settings):
-        taken_over = command_vault.import_database(
-            settings, found.hashes, [Path(root) for root in found.files]
-        )
+    if database := old_database(settings):
+        taken_over = command_vault.import_database(settings, database, found.hashes, found.files)
     kept.refresh(settings)
     inputs, superseded = scanning.inputs_of(store, found)
     if not (found.files or inputs or (request.allow_shrink and current)):

@@ -4,7 +4,7 @@ import time
 from typing import Any
 
 from fieldvault.pipeline.build import build, republish
-from fieldvault.pipeline.sources import command_vault
+from fieldvault.schemas.legacy import old_database
 from fieldvault.schemas.settings import Settings
 from fieldvault.schemas.store import parts_of
 from fieldvault.serve.snapshot.reader import Vault
@@ -12,7 +12,7 @@ from fieldvault.serve.snapshot.reader import Vault
 
 def _has_snapshot(settings: Settings) -> bool:
     """Whether there is a snapshot, once an old database has been taken over."""
-    if not settings.store.current() and command_vault.old_database(settings):
+    if not settings.store.current() and old_database(settings):
         build(settings, embed=False)
     return settings.store.current() is not None
 

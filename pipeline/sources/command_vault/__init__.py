@@ -4,22 +4,18 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from fieldvault.core.durable import write_json
-from fieldvault.schemas.legacy import imported_databases, old_database
+from fieldvault.schemas.legacy import imported_databases
 from fieldvault.schemas.settings import Settings
 from fieldvault.schemas.store import read_json
 
-__all__ = ["import_database", "old_database"]
-
 
 def import_database(
-    settings: Settings, hashes_on_disk: Collection[str], roots: Iterable[str | Path] = ()
+    settings: Settings, database: Path, hashes_on_disk: Collection[str], roots: Iterable[str]
 ) -> dict[str, int]:
     """Keep the database's history and the writeups that the scan did not find, and count them.
 
     Each database is imported once, and only read. An import that is stopped starts over harmlessly.
     """
-    if (database := old_database(settings)) is None:
-        return {}
     from fieldvault.pipeline.sources.command_vault.database import history_totals, opened
     from fieldvault.pipeline.sources.command_vault.documents import documents_to_keep
     from fieldvault.pipeline.sources.history import kept
