@@ -96,7 +96,7 @@ def mend(kept: KeptHistory, file: File) -> tuple[File, Reading]:
 
 def _as_misread(data: bytes, shell: str) -> Iterator[Entry]:
     if shell != "bash":
-        yield from parse_history(data, format=shell)[1]
+        yield from parse_history(data, shell)
         return
     for stamp, lines in bash.blocks(as_written(data)):
         is_one = stamp and (len(lines) <= bash.MAX_LINES_OF_ONE_COMMAND or b"<<" in lines[0])

@@ -14,14 +14,20 @@ from hypothesis import strategies as st
 from fieldvault.core.errors import BadInput
 from fieldvault.core.histfile import reading
 from fieldvault.core.histfile.entry import Entry
-from fieldvault.core.histfile.reading import parse_history, read_history
+from fieldvault.core.histfile.formats import format_of
+from fieldvault.core.histfile.reading import as_written, parse_history, read_history
 from tests.support import REPOSITORY, shared
 
 T = 1700000000
 
 
+def recognised(data, name=""):
+    shell = format_of(as_written(data), name)
+    return shell, parse_history(data, shell)
+
+
 def parsed(data, name=""):
-    shell, entries = parse_history(data, name)
+    shell, entries = recognised(data, name)
     return shell, [(entry.command, entry.time) for entry in entries if entry.command]
 
 
@@ -178,7 +184,7 @@ def test_content_outranks_the_name_and_the_name_breaks_a_tie():
     ],
 )
 def test_a_damaged_entry_is_saved_and_marked_and_costs_no_neighbour(data, saved):
-    assert [entry[:3] for entry in parse_history(data)[1]] == [
+    assert [entry[:3] for entry in recognised(data)[1]] == [
         ("one", T, False),
         (*saved, True),
         ("three", T, False),
@@ -268,7 +274,7 @@ def written(name, folder):
 def test_a_compressed_file_is_refused_by_its_cause():
     text = "".join(f"make target{n * 7919}\n" for n in range(500))
     with pytest.raises(BadInput, match="binary"):
-        parse_history(gzip.compress(text.encode()), "history.gz")
+        recognised(gzip.compress(text.encode()), "history.gz")
 
 
 def test_a_file_past_the_limit_is_refused(tmp_path):
@@ -346,6 +352,6 @@ PIECES += [bytes([byte]) for byte in b"\n\n\r\0\\`\x83\xe6 "]
 @given(st.lists(st.sampled_from(PIECES) | st.binary(max_size=3), max_size=30).map(b"".join))
 def test_any_bytes_give_clean_entries_or_a_refusal(data):
     with suppress(BadInput):
-        for command, time, *_ in parse_history(data)[1]:
+        for command, time, *_ in recognised(data)[1]:
             assert command == command.strip() and b"\0" not in command.encode()
             assert time is None or 0 < time < 2**32

@@ -99,7 +99,7 @@ def test_a_build_reads_redacts_and_loads_only_what_was_appended(shell, monkeypat
             owner, name, lambda *a, **k: seen[name].extend(shown(*a)) or real(*a, **k)
         )
 
-    spy(reading, "parse_history", lambda data: [data.decode()])
+    spy(reading, "parse_history", lambda data, _: [data.decode()])
     spy(Rules, "redacted", lambda _, path, texts: texts)
     spy(loading, "load", lambda db, _, file: pyarrow.parquet.read_table(file)["text"].to_pylist())
     new = [FILLER[0], "make docs"]

@@ -2,7 +2,6 @@
 
 import codecs
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -63,11 +62,9 @@ def read_history(
         raise BadInput(f"{path} cannot be read as history. {error.message}", error.hint) from None
 
 
-def parse_history(data: bytes, name: str = "", format: str = "") -> tuple[str, Iterator[Entry]]:
-    """Return the format of a text, unless that is given, and its entries from the oldest."""
-    data = as_written(data)
-    format = format or format_of(data, name)
-    return format, (found for found in TEXT[format].parse(data) if found.command or found.damaged)
+def parse_history(data: bytes, format: str) -> list[Entry]:
+    """Return the entries of a text in that format, from the oldest."""
+    return [one for one in TEXT[format].parse(as_written(data)) if one.command or one.damaged]
 
 
 def as_written(data: bytes) -> bytes:
@@ -90,7 +87,7 @@ def _read_text(
         before, new = file.read(bookmark.offset - start), file.read()
         if size >= bookmark.offset and _continues(bookmark, before, new):
             new = _finished(new, bookmark.format)
-            entries = [*parse_history(new, format=bookmark.format)[1]]
+            entries = parse_history(new, bookmark.format)
             return _appended(entries, bookmark, bookmark.offset + len(new), seal_of(before + new))
     file.seek(earliest)
     data = file.read()
@@ -103,7 +100,7 @@ def _read_text(
         finished = _finished(data, format)
         data = finished if in_use else data
     seal = seal_of(data) if data == finished else ""
-    entries = [*parse_history(data, format=format)[1]]
+    entries = parse_history(data, format)
     return _placed(entries, bookmark._replace(format=format, offset=len(data), seal=seal))
 
 
@@ -139,7 +136,7 @@ def _sessions(folder: Path) -> list[Entry]:
     entries: list[Entry] = []
     for file in xonsh.sessions_in(folder):
         with suppress(BadInput, FileNotFoundError):
-            entries += [*parse_history(file.read_bytes(), format="xonsh")[1]]
+            entries += parse_history(file.read_bytes(), "xonsh")
     return sorted(entries, key=lambda found: found.time or 0)
 
 
