@@ -93,7 +93,10 @@ def settings_file() -> Path:
 def load_settings(
     *, store: str | None = None, db: str | None = None, vault: str | None = None
 ) -> Settings:
-    """The arguments are the flags of the same names. Any of them outranks all three variables."""
+    """Read the settings, and choose the store.
+
+    The arguments are the flags of the same names. Any of them outranks all three variables.
+    """
     file = settings_file()
     values = _read(file)
     if embed := variable("VAULT_EMBED"):

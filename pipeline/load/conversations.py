@@ -56,7 +56,10 @@ _ROWS = pyarrow.schema(
 
 
 def export(settings: Settings, base: apsw.Connection | None, file: Path) -> bool:
-    """Write the rows of each conversation that the base lacks, and which of its own must go."""
+    """Write the rows of each conversation that the base lacks, and which of its own must go.
+
+    Return True if none of the base's conversations stays, so that everything was written.
+    """
     held = dict(base.execute("SELECT id, identity FROM conversations")) if base else {}
     maker = _RowMaker(settings)
     described: dict[int, tuple[Any, ...]] = {}
@@ -170,7 +173,7 @@ class _RowMaker:
         return labels, chain(first, rows)
 
     def _rows(self, conversation: int, turns: Iterator[KeptTurn]) -> Iterator[Row]:
-        """A part of a text can read differently from the whole, so parts are redacted again."""
+        """Yield the rows of these turns. Parts are redacted again: alone, they read otherwise."""
         said, is_fresh = "", False
         for turn in turns:
             tools: list[str] = []

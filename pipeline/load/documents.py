@@ -138,7 +138,7 @@ def _add_scripts(db: apsw.Connection, document: int, parsed: Parsed) -> None:
 
 
 def _index(db: apsw.Connection, document: int, command: str | None = None) -> None:
-    """Add a document's stored rows to the full-text indexes, or with a command take them out."""
+    """Add a document's rows to the full-text indexes; with FTS5's `delete`, take them out."""
     text, note = db.execute(
         f"SELECT zstd_decompress(compressed, 0), {NOTE_CONTEXT}"
         " FROM documents d JOIN texts ON document = row WHERE row = ?",

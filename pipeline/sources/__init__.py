@@ -1,1 +1,1 @@
-"""What there is to read: files, history and an old database; kept data; watching."""
+"""What there is to read: notes, history, conversations, an old database and kept data."""

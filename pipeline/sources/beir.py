@@ -25,7 +25,7 @@ _UNRELATED_SETTINGS: dict[str, object] = {
 
 
 def index_corpus(settings: Settings, gold: Path, form: str, folder: Path) -> Vault:
-    """Builds under `folder`, which can be used again: only what changed is embedded."""
+    """Index a corpus under `folder`. If that is used again, only what changed is embedded."""
     notes = private_folder(folder / "notes")
     wanted = {}
     for entry in read_entries(gold / "corpus.jsonl"):

@@ -44,7 +44,7 @@ class Omission(NamedTuple):
 
 
 class Scanner:
-    """Across its sources, each real file and folder is taken once."""
+    """Walks the sources of one build, and takes each real file and folder once."""
 
     def __init__(self, settings: Settings, sources: list[Source]) -> None:
         self.skipped: list[Skipped] = []
@@ -56,7 +56,7 @@ class Scanner:
         self._visited = {*self._roots, str(settings.store.root)}
 
     def scan(self, source: Source, before: Mapping[str, Seen]) -> dict[str, Seen] | None:
-        """By relative path; None if the root itself cannot be read."""
+        """Return a source's notes by relative path, or None if its root cannot be read."""
         try:
             os.scandir(source.path).close()
         except OSError as error:

@@ -104,7 +104,7 @@ class BusyFiles:
 
 
 def losses(store: Store, found: Scan, before: Files) -> dict[str, dict[str, int]]:
-    """Measure each readable source that has lost anything. A note that moved to another is not."""
+    """Measure what each readable source has lost. A note that moved to another is not lost."""
     had = {
         root: {path: (s.size, s.sha256) for path, s in of.items()} for root, of in before.items()
     }

@@ -26,9 +26,10 @@ _TYPE_FOLDERS = ("boxes", "challenges", "sherlocks")
 
 
 def effective_sources(settings: Settings, folders: Iterable[str | Path] = ()) -> list[Source]:
-    """In order of path. A variable that names a new folder replaces the one it named before.
+    """Return the sources of the next build, in order of path.
 
-    Folders that are given stand in for the variables, which then add no other.
+    A variable that names a new folder replaces the one it named before. Folders that are given
+    stand in for the variables, which then add no other.
     """
     given = [Source(str(_existing_folder(folder))) for folder in folders]
     known = settings.store.sources()
@@ -111,7 +112,7 @@ def _notes_source(
 
 
 def _covers(outer: Source, inner: Source) -> bool:
-    """Naming a subfolder of a source again must not change its documents' paths."""
+    """Whether `outer` reads `inner` already. Naming it again must not change its notes' paths."""
     if inner.origin != "given" or inner.path == outer.path:
         return False
     if not Path(inner.path).is_relative_to(outer.path):

@@ -22,7 +22,7 @@ _LOOK_AROUND_MS = 1000
 
 
 class Held(VaultError):
-    """A rollback is not undone by any build that the user did not ask for."""
+    """An automatic build did nothing, since only the user may end a rollback."""
 
 
 def build_latest(settings: Settings, embed: bool) -> BuildResult:
@@ -65,7 +65,7 @@ class Follower:
                 self._progress.notify_all()
 
     def wait_for_keywords(self) -> None:
-        """Until the first build has ended, well or badly."""
+        """Wait until the first build has ended, well or badly."""
         with self._progress:
             self._progress.wait_for(lambda: self._builds)
 
@@ -123,7 +123,7 @@ def exit_now() -> NoReturn:
 
 
 def _occasions(settings: Settings, stop: threading.Event) -> Iterator[None]:
-    """Yields at once, and then whenever a build may have something to do."""
+    """Yield at once, and then whenever a build may have something to do."""
     yield
     poll: bool | None = None  # the library decides, until the system refuses a watch
     while not stop.is_set():
@@ -143,7 +143,7 @@ def _occasions(settings: Settings, stop: threading.Event) -> Iterator[None]:
 def _bursts(
     settings: Settings, roots: dict[Source, int], stop: threading.Event, poll: bool | None
 ) -> Iterator[None]:
-    """Ends when the roots are no longer the folders that are being watched."""
+    """Yield after each burst of edits, until the roots are no longer the watched folders."""
     import watchfiles
 
     rounds = watchfiles.watch(
@@ -179,7 +179,7 @@ def _roots(settings: Settings) -> dict[Source, int]:
 
 
 def _matters(settings: Settings, roots: dict[Source, int], path: Path) -> bool:
-    """Hidden means below the root: the root itself may well lie in `.claude`."""
+    """Whether a change there may alter a note. A root may itself be hidden, as in `.claude`."""
     if path.is_relative_to(settings.store.root):
         return False
     return any(

@@ -1,1 +1,1 @@
-"""Changing the store: its lock, promotion, retention and export."""
+"""Changing the store: its lock, promotion, retention, repair, purging and export."""

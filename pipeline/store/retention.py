@@ -49,7 +49,11 @@ def delete_snapshots(store: Store, names: Iterable[str]) -> None:
 
 
 def clear_candidates(store: Store, keep_rejected: int = 0, spared: str = "") -> None:
-    """Delete what dead builds left, and the older rejected ones. The caller holds the lock."""
+    """Delete what dead builds left, and the older rejected ones. The caller holds the lock.
+
+    With no `keep_rejected`, damaged kept data and every joined copy go too, for any of them may
+    hold text that was forgotten.
+    """
     kept = [spared, *(store.rejected_names()[-keep_rejected:] if keep_rejected else [])]
     kept += [folder.name for folder in store.candidates.glob(f"{DAMAGED}*") if keep_rejected]
     for folder in _entries(store.candidates):

@@ -29,7 +29,7 @@ class Option(NamedTuple):
 
 
 class Catalogue:
-    """Ours, and then the user's additions. A program's options are parsed when first asked for."""
+    """Our programs, and then the user's. A program's options are parsed when first asked for."""
 
     def __init__(self) -> None:
         self.categories: dict[str, str] = {}  # by program

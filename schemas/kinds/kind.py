@@ -28,7 +28,7 @@ class Kind(NamedTuple):
     table: str
     reference: str  # how a reference to one of its rows starts
     schema: str  # the file in schemas/sql that creates the table and the index
-    loader: str  # the module in pipeline/load that fills them
+    loader: str  # the module in pipeline/load that fills them, and so the name of their part
     columns: tuple[Column, ...]
     text: str | None  # None: the bytes of its note from `start` to `end`
     reads_as: Literal["prose", "command", "script"]  # to the model, and in a snippet

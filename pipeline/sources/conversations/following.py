@@ -20,7 +20,7 @@ _IN_A_FOLDER = ("*.jsonl", "*session-*.json")  # the second is from older releas
 
 
 class Following(NamedTuple):
-    """Kept conversations hold both lists too, so that losing one file loses neither."""
+    """What a store reads, and never reads again. Kept conversations hold a copy of both lists."""
 
     places: list[Place]
     forgotten: list[int]  # ids of conversations

@@ -198,7 +198,10 @@ class _Reading:
             self._has_written = True
 
     def _named(self, turn: KeptTurn) -> KeptTurn:
-        """A digest of unredacted text would let anyone test guesses at a secret."""
+        """Give a turn with no key an id from its redacted text.
+
+        A digest of unredacted text would let anyone test guesses at a secret.
+        """
         if turn.id not in self._unnamed:
             return turn
         return turn._replace(id=public_id(turn.time, turn.role, turn.text))

@@ -49,7 +49,7 @@ def redacted(
 
 
 def _plain(text: str, limits: Limits) -> str:
-    """Colours go first, for one inside a secret would hide it from the rules."""
+    """Return the text cut, and without colours, which could hide a secret from a rule."""
     text = cut(text, limits[0] + _MARGIN, limits[1] + _MARGIN)
     return _NOT_TEXT.sub("", text).replace("\r\n", "\n").replace("\r", "\n").strip("\n").rstrip()
 

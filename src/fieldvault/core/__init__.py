@@ -1,4 +1,4 @@
-"""What every layer needs: errors, durable files, text, ids, dates, the terminal and start-up."""
+"""What every layer needs: errors, durable files, text, dates, and shell and Markdown syntax."""
 
 import time
 

@@ -13,7 +13,7 @@ class Edit(NamedTuple):
 
 
 def edited(text: str, edits: Iterable[Edit]) -> str:
-    """The edits are in order and do not overlap."""
+    """Return the text with the edits made. They must be in order, and must not overlap."""
     pieces: list[str] = []
     done = 0
     for edit in edits:

@@ -11,12 +11,12 @@ def digest(*parts: object) -> str:
 
 
 def public_id(*parts: object) -> int:
-    """Below 2^53, so that a JavaScript client holds it exactly."""
+    """Return an id for these parts. It is below 2^53, so that JavaScript holds it exactly."""
     return int(digest(*parts)[:13], 16)
 
 
 def text_key(text: str) -> int:
-    """Equal for texts that differ only in spacing."""
+    """Return a number that is equal for texts which differ only in spacing."""
     data = text.encode(errors="replace")
     squeezed = data.translate(None, b" \t\r\n")
     if len(squeezed) < _SHORT_BYTES:

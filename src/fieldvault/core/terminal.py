@@ -10,7 +10,7 @@ ESCAPE_SEQUENCE = r"\x1b(?:\[[\d;?]*+[A-Za-z]|\(B|\][^\a\x1b\n]*+\a)"
 
 
 def printable(text: str) -> str:
-    """Indexed text may hold escape sequences. A terminal is shown them, and obeys none."""
+    """Return the text with its control characters spelt out, so that a terminal obeys none."""
     return re.sub(
         "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]",
         lambda control: ascii(control[0])[1:-1],
@@ -19,7 +19,7 @@ def printable(text: str) -> str:
 
 
 def notify(text: str) -> None:
-    """Anything that is not a result goes to stderr."""
+    """Print a message on stderr, where everything goes that is not a result."""
     print(printable(text), file=sys.stderr, flush=True)
 
 
@@ -33,5 +33,5 @@ def make_output_tolerant() -> None:
 
 
 def discard_stdout() -> None:
-    """After a broken pipe, which Python would otherwise report again as it exits."""
+    """Send stdout nowhere after a broken pipe, which Python would report again as it exits."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

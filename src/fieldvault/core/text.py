@@ -26,7 +26,7 @@ def decode(data: bytes, encoding: str = "utf-8") -> str:
 
 
 def without_nuls(text: str) -> str:
-    """A stray NUL is replaced. A file that is full of them is not text as we would read it."""
+    """Return the text with stray NULs replaced, or raise BadInput if it is full of them."""
     if text.count("\0", 0, 4096) * 10 > min(len(text), 4096):
         raise BadInput("binary, or UTF-16 without a byte-order mark; save it as UTF-8")
     return text.replace("\0", "\ufffd")

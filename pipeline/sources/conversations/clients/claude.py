@@ -76,7 +76,7 @@ def _message(row: Row, content: object) -> Iterator[Event]:
 
 
 def _from_user(row: Row, text: str) -> Iterator[Event]:
-    """The client writes much else in the user's name."""
+    """Yield what a `user` row says. The client writes much else in the user's name."""
     if text.startswith("<task-notification>"):
         if status := re.search(r"exit code (\d{1,9})", between(text, "summary")):
             yield Result(between(text, "tool-use-id"), int(status[1]))

@@ -54,7 +54,7 @@ def read(path: Path, formats: Formats, bookmark: Bookmark, only_new: bool, most:
 
 def _read(db: apsw.Connection, q: Query, bookmark: Bookmark, only_new: bool, most: int) -> Reading:
     def seal(last: int) -> str:
-        """Changes when a row is deleted, even if a new one takes its rowid."""
+        """Return a text that changes when a row is deleted, even if its rowid is used again."""
         rows = f"FROM {q.table} WHERE +rowid <= ? AND {q.alive}"
         return str(db.execute(f"SELECT count(*), total(({q.time}) % 1000003) {rows}", (last,)).get)
 
@@ -81,5 +81,5 @@ def _read(db: apsw.Connection, q: Query, bookmark: Bookmark, only_new: bool, mos
 
 
 def _is_running(found: Entry) -> bool:
-    """A row is written when its command starts, and gets its status when that ends."""
+    """Whether a row still awaits its status: it is written when its command starts."""
     return bool(found.circumstances.cwd) and found.circumstances.exit_status is None
