@@ -7,7 +7,7 @@ import pytest
 
 from fieldvault.core.errors import NewerFormat
 from fieldvault.pipeline.build import build
-from fieldvault.pipeline.store import archive as transfer
+from fieldvault.pipeline.store import archive
 from fieldvault.schemas.store import FORMAT
 from fieldvault.serve.tools.history import OPERATIONS as HISTORY_OPERATIONS
 from tests.pipeline.helpers import call, commands, paths
@@ -38,7 +38,7 @@ def assert_whole(vault):
 
 def test_a_released_store_opens_and_verifies(released):
     assert_whole(released.vault)
-    assert transfer.verify(released.vault.snapshot().folder) == []
+    assert archive.verify(released.vault.snapshot().folder) == []
 
 
 def test_a_released_store_migrates_without_its_sources(released):

@@ -23,7 +23,7 @@ from fieldvault.serve.search.hybrid.federation import registered
 from fieldvault.serve.snapshot.compare import describe_all
 from fieldvault.serve.snapshot.reader import Vault
 from tests.pipeline.helpers import commands, fenced, fill, paths
-from tests.pipeline.history.helpers import Shell, records, zsh
+from tests.pipeline.history.helpers import Shell, counts, zsh
 from tests.support import REPOSITORY
 
 DAMAGES = {
@@ -45,10 +45,6 @@ def follow(advice):
     words = shlex.split(re.search(r"`vault ([^`]*)`", advice)[1])
     done = CliRunner().invoke(vault_command, words, catch_exceptions=False)
     assert done.exit_code == 0, done.output
-
-
-def counts(settings):
-    return {text: record["occurrence_count"] for text, record in records(settings).items()}
 
 
 @pytest.fixture

@@ -8,8 +8,7 @@ import pytest
 
 from fieldvault.core.errors import BadInput, NewerFormat, NotFound, VaultError
 from fieldvault.pipeline.build import build, republish
-from fieldvault.pipeline.store import archive as transfer
-from fieldvault.pipeline.store import retention
+from fieldvault.pipeline.store import archive, retention
 from fieldvault.schemas.settings import load_settings
 from fieldvault.serve.snapshot.reader import Vault
 from tests.pipeline.helpers import call, commands, fenced, fill
@@ -118,7 +117,7 @@ def test_an_export_is_served_elsewhere_without_its_sources(workspace, tmp_path):
 def test_any_flipped_byte_fails_an_import(workspace, tmp_path):
     folder = workspace.store / "snapshots" / publish(workspace, "echo one").snapshot
     file = tmp_path / "vault.fieldvault"
-    transfer.export(folder, file)
+    archive.export(folder, file)
     size = file.stat().st_size
     settings = load_settings(store=str(tmp_path / "other"))
     for offset in [
@@ -131,10 +130,10 @@ def test_any_flipped_byte_fails_an_import(workspace, tmp_path):
     ]:
         flip(file, offset)
         with pytest.raises(BadInput, match="damaged"):
-            transfer.import_snapshot(settings, file)
+            archive.import_snapshot(settings, file)
         flip(file, offset)
     assert settings.store.snapshot_names() == []
-    assert transfer.import_snapshot(settings, file) == settings.store.current()
+    assert archive.import_snapshot(settings, file) == settings.store.current()
 
 
 def test_a_flipped_byte_fails_verify_and_is_not_carried_into_the_next_build(workspace):
@@ -224,4 +223,4 @@ def test_an_export_replaces_nothing_but_a_regular_file(workspace, tmp_path):
     folder = workspace.store / "snapshots" / publish(workspace, "echo one").snapshot
     os.mkfifo(tmp_path / "pipe")
     with pytest.raises(BadInput, match="not a regular file"):
-        transfer.export(folder, tmp_path / "pipe")
+        archive.export(folder, tmp_path / "pipe")

@@ -33,6 +33,10 @@ def records(settings, query=None, tool=None, since=None):
     return {record["sanitized_command"]: record for record in found}
 
 
+def counts(settings):
+    return {text: record["occurrence_count"] for text, record in records(settings).items()}
+
+
 class Shell:
     """A history file beside a workspace."""
 
@@ -62,7 +66,7 @@ class Shell:
         return records(self.workspace.settings, *query, **filters)
 
     def counts(self):
-        return {text: record["occurrence_count"] for text, record in self.records().items()}
+        return counts(self.workspace.settings)
 
 
 def decoded(*folders):

@@ -10,7 +10,7 @@ from fieldvault.pipeline.sources.history.forgetting import clear_history
 from fieldvault.pipeline.sources.history.indexing import index_history
 from fieldvault.schemas.settings import load_settings
 from fieldvault.serve.snapshot.reader import Vault
-from tests.pipeline.history import old_vault
+from tests.pipeline.history import helpers, old_vault
 from tests.pipeline.history.helpers import decoded, records
 
 HARBOUR = "Harbour (Hard)"
@@ -43,7 +43,7 @@ def titles():
 
 
 def counts():
-    return {text: record["occurrence_count"] for text, record in records(load_settings()).items()}
+    return helpers.counts(load_settings())
 
 
 def change(database, sql):

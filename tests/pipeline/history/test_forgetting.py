@@ -5,13 +5,13 @@ from contextlib import closing
 
 import pytest
 
-from fieldvault.core.errors import BadInput, CandidateRejected, ModelUnavailable, NotFound
+from fieldvault.core.errors import BadInput, CandidateRejected, NotFound
 from fieldvault.core.ids import text_key
-from fieldvault.pipeline.embed.model import fetch_model
 from fieldvault.pipeline.sources.history.forgetting import forget_history, rewrite_history
 from fieldvault.pipeline.sources.history.indexing import index_history
 from fieldvault.pipeline.store.retention import set_pinned
 from tests.pipeline.history.helpers import Atuin, Shell, decoded, lines, zsh
+from tests.support import need_model
 
 WORD = "qzx" + "vrk" + "4471"  # no rule knows it, as with a password typed at the wrong prompt
 SLIP = f"unlock {WORD}"
@@ -256,10 +256,7 @@ def test_rewrite_shows_its_changes_first_and_then_leaves_no_old_text(shell, work
 
 def test_clear_takes_a_command_s_vector_and_leaves_the_others(shell, workspace, monkeypatch):
     monkeypatch.setenv("VAULT_EMBED", "1")
-    try:
-        fetch_model(workspace.settings)
-    except ModelUnavailable as error:
-        pytest.skip(str(error))
+    need_model(workspace.settings)
     shell.index(zsh((0, SLIP), (10**7, "make docs")))
     shell.build()
     (cache,) = (workspace.store / "cache" / "vectors").glob("*.db")
