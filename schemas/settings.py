@@ -73,6 +73,12 @@ class Settings(NamedTuple):
     def overriding(self, values: Mapping[str, Any]) -> "Settings":
         return self._replace(values={**self.values, **values})
 
+    @property
+    def workers(self) -> int:
+        """How many cores a build may use: as set, or else all that this process may run on."""
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        return int(self.values["index.workers"] or cores or 1)
+
     def with_built_in_rules(self) -> "Settings":
         """Return the settings without the user's own redaction rules."""
         return self.overriding({"redaction.rules": []})

@@ -18,7 +18,7 @@ from fieldvault.schemas.settings import Settings
 _PACKAGE = os.path.dirname(fieldvault.__file__)
 # The code itself is hashed, since a version number is something that one forgets to raise.
 DECIDING = (
-    *("core", "schemas", "guard/detect", "serve/search"),
+    *("core", "schemas", "guard/detect", "serve/history", "serve/search"),
     *("pipeline/sources", "pipeline/parse", "pipeline/load"),
 )
 # What that code parses, masks and stores with, as the folders of their metadata spell them.

@@ -72,7 +72,7 @@ def _admitted(plan: Plan, folder: Path, verdicts: list[dict[str, Any]]) -> Outco
 
 def _worker_count(plan: Plan) -> int:
     """Return how many processes to use. A small build ends before a second could have started."""
-    wanted: int = plan.settings.values["index.workers"] or os.cpu_count() or 1
+    wanted = plan.settings.workers
     new_parts = [part for part in plan.changed if part != NOTES and part not in plan.bases]
     return luigi_runner.usable_workers(min(wanted, len(plan.batches) + len(new_parts) or 1))
 

@@ -1,7 +1,6 @@
 """The steps of embedding. Only `embed` loads numpy and the model."""
 
 import math
-import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
@@ -76,19 +75,14 @@ def embed(
         from fieldvault.serve.search.semantic.encoder import document_vectors
 
         model = embedding_model(settings)
-        workers = settings.values["index.workers"] or _cores()
-        vectors = document_vectors(settings, model, [text.words for text in batch], workers)
+        vectors = document_vectors(
+            settings, model, [text.words for text in batch], settings.workers
+        )
         with open_cache(settings.store, model.digest) as cache:
             cache.add(zip(batch, (vector.tobytes() for vector in vectors), strict=True))
         progress(len(batch))
         is_late = time.monotonic() > deadline
     return True
-
-
-def _cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def load(db: apsw.Connection, settings: Settings, model: str) -> dict[str, Any]:

@@ -53,7 +53,7 @@ class Rules:
 
     def built_in(self) -> "Rules":
         """Return these rules without the user's own patterns."""
-        return Rules(self._settings.overriding({"redaction.rules": []}))
+        return Rules(self._settings.with_built_in_rules())
 
     def is_kept(self, command: str) -> bool:
         """Return whether a command that was just read is worth keeping."""

@@ -32,10 +32,11 @@ def editor_words() -> list[str]:
     stated = stated or ("notepad" if os.name == "nt" else "vi")
     try:
         # A path with spaces is often left unquoted.
-        program, *arguments = [stated] if shutil.which(stated) else shlex.split(stated)
+        words = [stated] if shutil.which(stated) else shlex.split(stated, posix=os.name != "nt")
     except ValueError as error:
         raise BadInput(f"The editor `{stated}` cannot be read: {error}.") from None
-    if not (found := shutil.which(os.path.expanduser(program))):
+    program, *arguments = words
+    if not (found := shutil.which(os.path.expanduser(program.strip('"')))):
         raise BadInput(f"The editor `{program}` is not installed.", "Set VISUAL or EDITOR.")
     return [found, *arguments]
 

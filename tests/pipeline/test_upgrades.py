@@ -139,3 +139,12 @@ def test_the_recipe_has_the_version_of_each_library_that_reads_or_masks_text():
     assert "pyromark" in used
     assert used - {"fieldvault", "filelock", "pyarrow"} <= recipe.LIBRARIES  # these change no text
     assert len(recipe._libraries()) == len(recipe.LIBRARIES)
+
+
+def test_the_recipe_has_all_code_that_fills_a_text_index():
+    package = Path(fieldvault.__file__).parent
+    files = [file for folder in package.iterdir() for file in folder.glob("**/*.py")]
+    writers = [file for file in files if ".index_rows(" in file.read_text(encoding="utf-8")]
+    assert writers
+    for file in writers:
+        assert file.relative_to(package).as_posix().startswith(recipe.DECIDING)

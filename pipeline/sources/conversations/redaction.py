@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from fieldvault.core.terminal import ESCAPE_SEQUENCE
-from fieldvault.guard.detect import Detector
+from fieldvault.guard.detect import DEFAULT_MASK, Detector
 
 # How many characters are kept of a text's start and of its end. Past them it is a file's content.
 SAID = (30_000, 10_000)
@@ -18,7 +18,6 @@ _MARGIN = 4_000  # read beyond a cut, so that a key which it would halve is stil
 _NOT_TEXT = re.compile(f"{ESCAPE_SEQUENCE}|[\0\ud800-\udfff]")
 _ONLY_A_SECRET = re.compile(r"(?=.*\d)(?=.*[A-Za-z])\S{8,200}")  # not `postgres`, nor a port
 _MOST_REPEATED = 200  # values, since each is looked for in every text
-_MASK = "{REDACTED}"
 
 
 def redacted(
@@ -42,7 +41,7 @@ def redacted(
     for text, (_, limits) in zip(masked, texts, strict=True):
         result = text
         for value in telling[:_MOST_REPEATED]:
-            result = result.replace(value, _MASK)
+            result = result.replace(value, DEFAULT_MASK)
         result = cut(result, *limits)
         results.append(text if result == text else detector.redact(result))
     return results

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from fieldvault.core.durable import durable_write, rewriting
+from fieldvault.core.durable import rewriting
 from fieldvault.core.errors import BadInput
 
 Json = dict[str, Any]
@@ -70,7 +70,7 @@ def write_settings(path: Path, settings: Json) -> None:
     text, newline = render(path, settings), "\r\n" if b"\r\n" in _content(path) else "\n"
     target = Path(os.path.realpath(path))
     target.parent.mkdir(mode=0o750, parents=True, exist_ok=True)
-    with (rewriting if target.exists() else durable_write)(target) as partial:
+    with rewriting(target) as partial:
         # The only characters that UTF-8 cannot hold are lone surrogates, which JSON escapes so.
         partial.write_text(text, "utf-8", errors="backslashreplace", newline=newline)
 

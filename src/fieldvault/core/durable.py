@@ -69,10 +69,10 @@ def locked(path: Path, seconds: float) -> Iterator[None]:
 
 @contextmanager
 def rewriting(file: Path) -> Iterator[Path]:
-    """`durable_write` for a file of the user's, which keeps its mode and its owner."""
-    status = file.stat()
-    with durable_write(file, stat.S_IMODE(status.st_mode)) as partial:
+    """`durable_write` for a file of the user's, which keeps any mode and owner that it has."""
+    status = file.stat() if file.exists() else None
+    with durable_write(file, stat.S_IMODE(status.st_mode) if status else 0o600) as partial:
         yield partial
-        if hasattr(os, "chown"):
+        if status and hasattr(os, "chown"):
             with suppress(OSError):  # only root may give a file away
                 os.chown(partial, status.st_uid, status.st_gid)

@@ -1,8 +1,7 @@
 import pytest
 
 from fieldvault.core.errors import BadInput, NotFound
-from fieldvault.pipeline.store import archive as transfer
-from fieldvault.pipeline.store import federation, retention
+from fieldvault.pipeline.store import archive, federation, retention
 from fieldvault.serve.tools.writeups.operations import OPERATIONS
 from tests.serve.find.library import column, every_hit
 
@@ -76,7 +75,7 @@ def test_vaults_with_and_without_vectors_are_searched_together(new_library, embe
 
 def test_an_export_is_copied_searched_and_removed_from_the_command_line(workspace, plain):
     export = workspace.folder / "team.zip"
-    transfer.export(plain.vault.snapshot().folder, export)
+    archive.export(plain.vault.snapshot().folder, export)
     workspace.run("federation", "add", "team", export)
     export.unlink()
     (listed,) = workspace.json("federation", "list")

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from fieldvault.core.durable import durable_write, rewriting
+from fieldvault.core.durable import rewriting
 from fieldvault.schemas.environment import variable
 from fieldvault.schemas.settings import absolute
 from fieldvault.serve.picker.quoting import quoted
@@ -51,5 +51,5 @@ def with_line(text: bytes, line: str | None) -> bytes:
 def write_line(file: Path, line: str | None) -> None:
     """Edit the file as it is now, through any link and keeping its mode."""
     target = absolute(file)
-    with (rewriting if target.exists() else durable_write)(target) as partial:
+    with rewriting(target) as partial:
         partial.write_bytes(with_line(content(target), line))
