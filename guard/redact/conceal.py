@@ -8,6 +8,8 @@ from typing import NamedTuple
 from fieldvault.core.edits import Edit
 from fieldvault.core.errors import VaultError
 from fieldvault.guard.detect import DEFAULT_MASK, Detector
+from fieldvault.guard.detect.findings import merged
+from fieldvault.guard.detect.markup import under_markup
 from fieldvault.guard.redact.known_values import KnownValues
 from fieldvault.guard.redact.placeholders import PLACEHOLDER, placeholder
 
@@ -43,9 +45,10 @@ class Concealer:
     def find(self, text: str) -> list[Secret]:
         """Return the stored and the detected secrets in order, and store none."""
         stored = stored_secrets(self.known, text) if self.known else []
+        plain = PLACEHOLDER.sub(_as_variable, text)
         detected = [
             Secret(found.start, found.end, found.rule.upper().replace("-", "_"), found.mask)
-            for found in self._detector.find(PLACEHOLDER.sub(_as_variable, text))
+            for found in merged([*self._detector.find(plain), *under_markup(self._detector, plain)])
             if not found.is_flag
         ]
         return joined(stored + detected) if stored else detected

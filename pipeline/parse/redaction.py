@@ -5,35 +5,23 @@ text without its markup, and every string of the parsed records. What it finds t
 the text itself, which is then parsed again.
 """
 
-import html
 import json
 import re
-from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any, get_args, get_type_hints
 
-from fieldvault.core.markdown.plain import ENTITY, TAGS
-from fieldvault.core.terminal import ESCAPE_SEQUENCE
 from fieldvault.guard.detect import Detector, Finding
-from fieldvault.guard.detect.findings import Span, masked, merged
+from fieldvault.guard.detect.findings import masked, merged
+from fieldvault.guard.detect.markup import Bare, under_markup, without_markup
 from fieldvault.guard.detect.values import is_distinct
 from fieldvault.schemas.records import JSON_FIELDS, Document
 
 MAX_ROUNDS = 4  # of masking and parsing again; after those, only the records are masked
-_NEAR_LINES = 2  # on either side of markup, where a label or the rest of a command may stand
 
-# Each choice begins with a literal, which the engine can skip to.
-_MARKUP = re.compile(
-    rf"""</?(?:{TAGS})(?![\w-])[^<>\n]{{0,500}}+> | {ENTITY} | {ESCAPE_SEQUENCE}
-    | \\[!-/:-@\[\]_`{{-~] | \*\** | =(?<![\w=]=)=(?=\w) | =(?<=\w=)=(?![\w=])
-    | \[(?=[^\[\]\n]{{1,200}}+\]\() | \]\([^()\s]{{0,500}}+\)""",
-    re.VERBOSE,
-)
 _CODE_WORD = re.compile(r"`[^\s`]++`.*+")  # with the rest of its line, which is then read once
 _LINE_WITH_OPTION = re.compile(r"[^\n&-]*+[&-].*+")  # its dash may be written as an entity
-_LINE_BREAKING_TAG = re.compile(r"</?(?:br|p|pre|div|details|summary|center|h\d)\b")
 
 
 class Redactor:
@@ -58,7 +46,7 @@ class Redactor:
             steps = self._detector.passes(text)
             plain, after = next(steps, ([], text))
             # Masked together with those, or `-pab&#33;cd` would lose only its first half.
-            hidden = self._under_markup(text, [*_near_markup(text)])
+            hidden = under_markup(self._detector, text)
             findings = merged([*plain, *hidden, *self._across_code_spans(text)])
             if findings == plain or not remaining:
                 text = after
@@ -78,14 +66,8 @@ class Redactor:
         starts = {text.rfind("\n", 0, word.start()) + 1 for word in _CODE_WORD.finditer(text)}
         lines = (_LINE_WITH_OPTION.match(text, start) for start in sorted(starts))
         if stretches := [line.span() for line in lines if line]:
-            found = self._under_markup(text.replace("`", " "), stretches)
+            found = under_markup(self._detector, text.replace("`", " "), stretches)
             yield from (one for one in found if is_distinct(text[one.start : one.end]))
-
-    def _under_markup(self, text: str, stretches: list[Span]) -> Iterator[Finding]:
-        """Yield the secrets that show in those stretches once the markup is gone."""
-        views = [_MARKUP.sub(_shown, text[start:end]) for start, end in stretches]
-        for index, findings in self._detector.find_each(views).items():
-            yield from map(_Bare(text, *stretches[index]).in_source, findings)
 
     def _laid_bare(self, text: str) -> Iterator[Finding]:
         """Parse the text, and yield the places in it of the secrets that show in its records."""
@@ -93,59 +75,11 @@ class Redactor:
         strings = list(dict.fromkeys(_strings(self._document)))
         leaks = {strings[at]: found for at, found in self._detector.find_each(strings).items()}
         self._leaks = {string: self._detector.redact(string) for string in leaks}
-        bare = _Bare(text, 0, len(text) if leaks else 0)
+        bare = Bare(text, 0, len(text) if leaks else 0)
         for string, findings in leaks.items():
             for found in findings:
                 places = [*map(bare.in_source, _places(string, found, bare.text))]
                 yield from places or _places(string, found, text)  # as in a link's target
-
-
-class _Bare:
-    """A stretch of text without its markup, and the way back from it."""
-
-    def __init__(self, source: str, start: int, end: int) -> None:
-        self.text = _MARKUP.sub(_shown, source[start:end])
-        # Text and markup by turns: where each part starts in the source, and where here.
-        self._sources, self._starts = [start], [0]
-        for markup in _MARKUP.finditer(source[start:end]):
-            here = self._starts[-1] + start + markup.start() - self._sources[-1]
-            self._sources += start + markup.start(), start + markup.end()
-            self._starts += here, here + len(_shown(markup))
-
-    def in_source(self, found: Finding) -> Finding:
-        return found._replace(start=self._span(found.start)[0], end=self._span(found.end - 1)[1])
-
-    def _span(self, offset: int) -> tuple[int, int]:
-        part = bisect_right(self._starts, offset) - 1
-        if part % 2:
-            return self._sources[part], self._sources[part + 1]
-        start = self._sources[part] + offset - self._starts[part]
-        return start, start + 1
-
-
-def _shown(markup: re.Match[str]) -> str:
-    if markup[0][0] == "&":
-        return html.unescape(markup[0])
-    return (
-        markup[0][1] if markup[0][0] == "\\" else "\n" * bool(_LINE_BREAKING_TAG.match(markup[0]))
-    )
-
-
-def _near_markup(text: str) -> Iterator[Span]:
-    """Yield the runs of lines that have markup, with their neighbours."""
-    start = end = position = 0
-    while markup := _MARKUP.search(text, position):
-        above = markup.start()
-        below = position = text.find("\n", above) + 1 or len(text)
-        for _ in range(_NEAR_LINES + 1):
-            above = max(text.rfind("\n", max(end - 1, 0), above), 0)
-        for _ in range(_NEAR_LINES):
-            below = text.find("\n", below) + 1 or len(text)
-        if above > end:
-            yield start, end
-            start = above + 1
-        end = below
-    yield start, end
 
 
 def _places(string: str, found: Finding, text: str) -> list[Finding]:
@@ -154,11 +88,11 @@ def _places(string: str, found: Finding, text: str) -> list[Finding]:
     The words before it tell a password `root` from the user of that name. If it is written another
     way, as with YAML's or a link's escapes, each word that has its longest part is taken.
     """
-    value = _MARKUP.sub(_shown, string[found.start : found.end])
+    value = without_markup(string[found.start : found.end])
     if re.fullmatch(r"\{[A-Z_]+\}", value) or not value.strip():  # a template's own placeholder
         return []
     secret = r"[\s>]++".join(map(re.escape, value.split()))
-    lead = "".join(_MARKUP.sub(_shown, string[: found.start]).split())[-8:]
+    lead = "".join(without_markup(string[: found.start]).split())[-8:]
     part = max(re.findall(r"\w{4,}", value), key=len, default=None)
     for pattern in (
         r"[\s>]*".join([*map(re.escape, lead), f"({secret})"]),

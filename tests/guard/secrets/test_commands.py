@@ -129,6 +129,12 @@ def test_run_hides_a_random_string_beside_any_name(real_vault):
     assert done.out == "PARTNER_API=[vault:RANDOM_STRING]\n"
 
 
+def test_run_hides_a_secret_in_coloured_output(real_vault):
+    command = "\x1b[01;31m\x1b[Kmysql\x1b[m\x1b[K -u root -p{} app\n"
+    done = launch("run", "cat", given=command.format("plum7" + "Tractor"))
+    assert done.out == command.format("[vault:MYSQL_PASSWORD]")
+
+
 def test_run_never_lets_a_shell_read_a_value_as_code(real_vault, project):
     real_vault.store.set("DB", value := "a'; touch made; $(touch made) \"\n")
     launch("run", "--", "env", "bash", "-ec", "printf %s '[vault:DB]' [vault:DB] > out")

@@ -105,6 +105,23 @@ def test_a_random_string_beside_any_name_is_hidden(vault, workspace, settings):
     assert output(reply)["updatedToolOutput"] == "PARTNER_API=[vault:RANDOM_STRING]"
 
 
+@pytest.mark.parametrize(
+    "shape",
+    [
+        "<pre><b>mysql</b> -u root -p{} app</pre>",
+        "mysql&nbsp;-u root &#45;p{} app",
+        "\x1b[1mmysql\x1b[0m -u root -p{} app",
+        "| a | `echo {} \\| sudo -S ls` |",
+    ],
+)
+def test_markup_hides_no_secret_and_stays_as_it_was(vault, shape):
+    password = "plum7" + "Tractor"
+    reply = vault.hook(after("Bash", shape.format(password)))
+    [(alias, value)] = vault.store.values.items()
+    assert value == password
+    assert output(reply)["updatedToolOutput"] == shape.format(f"[vault:{alias}]")
+
+
 def test_a_prompt_with_a_secret_is_blocked_and_told_its_alias(vault):
     reply = vault.hook(prompt(f"deploy with {token()}"))
     assert reply["decision"] == "block"
