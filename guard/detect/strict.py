@@ -13,8 +13,8 @@ from fieldvault.guard.detect.readers.patterns import compiled
 from fieldvault.guard.detect.values import is_random
 
 _NAMED_STRING = (
-    r"""(?:([A-Za-z][\w.-]*)\\?["']?[ \t]*(?::=|=>|=|:[ \t]|["']:)[ \t]*"""
-    r"|(?:^|\s)--([a-z][\w-]*) )"
+    r"""(?:([A-Za-z][\w.-]*)\\?["']?\]?[ \t]*(?:[:?]=|=>|=|:[ \t]|["']:)[ \t]*"""
+    r"|(?:\B--|\bENV )([A-Za-z][\w-]*) )"
     r"""\\?["'`]?([\w+/~.-]{24,}={0,2})(?:$|[\s"'`,;&)\]}\\])"""
 )
 _HARMLESS_NAME = regex(
@@ -36,6 +36,16 @@ _HARMLESS_VALUE = regex(
       | (?:AAAA[BCE]|MI[IG]|MFkw|MCow|LS0tLS1CRUdJTiB[DQ]|age1|bc1|iVBOR|/9j/|R0lGOD|bafy).*
       | .*(?:/[a-z._-]{3,}/|\.[a-z]{2,4}$).* | [\w.]*[a-z]{3}\.[A-Za-z]{3}[\w.]*"""
 )
+# Short parts that are each a word or in one case: pods, versions, constants and sums in code.
+# Even groups are left out, since licence keys and recovery codes are written so.
+_COMPOUND = regex(
+    r"""(?x) (?! (?:\w{4}-)++\w{4}$ | (?:\w{5}-)++\w{5}$ | (?:\w{6}-)++\w{6}$ ) _*+
+      (?: (?: [a-z0-9]{1,19}+ | [A-Z0-9]{1,19}+ | [A-Z]?[a-z]{3,}+(?:[A-Z][a-z]{2,}+)*+ )
+          (?:[_./+-]++|$) )++"""
+)
+_ALPHABET = regex(r"(?i:abcdefgh)|23456789")
+# Letters of one case often read as words by chance, but no word has digits strewn through it.
+_STREWN_DIGITS = regex(r"\d*+(?:[a-z]++\d++){3,}+[a-z]*+")
 
 
 def random_strings(haystack: Haystack) -> Iterator[Finding]:
@@ -44,10 +54,18 @@ def random_strings(haystack: Haystack) -> Iterator[Finding]:
     for match in compiled(_NAMED_STRING).finditer(haystack.data):
         start, end = match.span(3)
         value = text[start:end].rstrip(".")
+        sample = value[:256]
         # The cheap test comes first, since a log may have a digest on every line.
-        if _HARMLESS_VALUE.fullmatch(value[:256]):
+        if _HARMLESS_VALUE.fullmatch(sample):
             continue
         name_start, name_end = max(match.span(1), match.span(2))
         name = text[max(name_start, name_end - 80) : name_end]
-        if not _HARMLESS_NAME.search(name) and is_random(value) and not is_harmless(text, name_end):
+        if not (_HARMLESS_NAME.search(name) or is_harmless(text, name_end)) and _is_chance(sample):
             yield Finding(start, start + len(value), "random-string", "{SECRET}")
+
+
+def _is_chance(value: str) -> bool:
+    """Whether it is random throughout, and not a name with a random part or an alphabet."""
+    if _COMPOUND.fullmatch(value) or _ALPHABET.search(value):
+        return False
+    return is_random(value) or bool(_STREWN_DIGITS.fullmatch(value))

@@ -122,6 +122,13 @@ def test_an_endless_command_is_read_once(monkeypatch):
         "acme.upstream = «‹base64 43›=»",
         "./deploy --partner «‹alnum 40›» --yes",
         "https://example.com/v1?partner=«‹alnum 32›»&page=2",
+        'os.environ["PARTNER"] = "«‹alnum 32›»"',
+        "PARTNER=«qoav‹digits 1›ixeku‹digits 1›ubwaoz‹digits 1›yefiajo»",
+        "PARTNER ?= «‹alnum 32›»",
+        "ENV PARTNER «‹alnum 32›»",
+        "./deploy --base ‹hex 40› --partner «‹alnum 40›»",
+        "PARTNER=«acme_live_‹hex 32›»",
+        "PRODUCT=«‹hex 5›-‹hex 5›-‹hex 5›-‹hex 5›-‹hex 5›»",
     ],
 )
 def test_a_strict_detector_hides_any_random_string_beside_a_name(shape):
@@ -148,6 +155,14 @@ def test_a_strict_detector_hides_any_random_string_beside_a_name(shape):
         '"NextToken": "‹alnum 60›"',
         "factory = AbstractSingletonProxyFactoryBean2",
         "output: build/static/js/main.‹hex 20›.js",
+        "Controlled By:  ReplicaSet/coredns-‹hex 10›",
+        "kubernetes.io/hostname=gke-c1-pool-1-‹hex 8›-x7k2",
+        "subnet: subnet-‹hex 17›",
+        '"react": "19.0.0-rc-‹hex 8›-20241029",',
+        "wheel = cp312-cp312-manylinux_2_17_x86_64",
+        "format = VK_FORMAT_A2B10G10R10_UNORM_PACK32",
+        "i=t.left+d+p+f+e.collisionWidth-o-a;",
+        'DIGITS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"',
         "‹alnum 32›",
     ],
 )
