@@ -46,4 +46,7 @@ def runs_asked(
         if any(next(newest_runs(snapshot, scope), None) for snapshot in snapshots):
             days = " to ".join(dict.fromkeys(f"{day:%Y-%m-%d}" for day in (first, last)))
             return RunsAsked(words, scope, f"These are from {days}.")
-    return None
+    if words:  # the period may be no more than a detail of the question
+        return None
+    notice = f"No run is from `{mention.words[0]}`, so the question was searched as words."
+    return RunsAsked(question, Scope(**filters), notice)

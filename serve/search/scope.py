@@ -104,11 +104,12 @@ class Scope:
         values = ((name, _VALUES.get(name, str)(given)) for name, given in filters.items() if given)
         self.filters = {name: value for name, value in values if value}
         self.include_deprecated = include_deprecated
+        self.is_filtered = bool(self.filters or kinds)
+        self.asked_for = [kind for kind in KINDS.values() if kind.name in (kinds or KINDS)]
         self.kinds = [
             kind
-            for kind in KINDS.values()
-            if kind.name in (kinds or KINDS)
-            and self.filters.keys()
+            for kind in self.asked_for
+            if self.filters.keys()
             <= {*kind.filters, *(NOTE_FILTERS if kind.in_notes else kind.run_filters)}
         ]
 
@@ -154,28 +155,6 @@ class Scope:
         others = {name: sql for name, sql in NOTE_FILTERS.items() if name not in _DATES}
         rows = rows_in(snapshot, all_of(Where(f"{DAY} IS NULL"), self.conditions(others)))
         return len(rows.difference(self.hidden(snapshot)))
-
-    def unknown_tags(self, snapshots: Iterable[Snapshot]) -> str | None:
-        """Return a notice of the tags that no note has, each with the nearest that one does."""
-        wanted = [
-            tag for name in ("tags", "tag") for tag in json.loads(self.filters.get(name, "[]"))
-        ]
-        if not wanted:
-            return None
-        sql = "SELECT DISTINCT tag FROM document_tags"
-        known = {tag for snapshot in snapshots for (tag,) in snapshot.db.execute(sql)}
-        known |= {
-            str(parent) for tag in known if "/" in tag for parent in PurePosixPath(tag).parents
-        }
-        notices = []
-        for tag in (tag for tag in wanted if tag.lower() not in known):
-            from difflib import get_close_matches
-
-            near = get_close_matches(tag.lower(), sorted(known), 1)
-            notices.append(
-                f"No note has the tag `{tag[:100]}`" + "".join(f"; try `{n}`" for n in near) + "."
-            )
-        return " ".join(notices) or None
 
     def conditions(self, declared: Mapping[str, str]) -> Where:
         """Return the condition that the filters given make of those declared."""

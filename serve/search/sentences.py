@@ -10,9 +10,8 @@ from fieldvault.core.markdown.plain import plain_text
 WINDOW_CHARACTERS = 350  # a few sentences: a question recalls one remark, which more would dilute
 _LONGEST = 300  # a sentence past this is cut, so that a snippet has room for two
 # Patterns are compiled on first use, which an unchanged `vault index` never reaches.
-_RULE = (
-    r"[ \t>]*(?:```|~~~)[^`]*|[ \t|:]*[-=*_#|~+]{3,}[-=|:+ \t]*"  # or a fence, or a table's border
-)
+# A fence, a rule or a table's border.
+_RULE = r"[ \t>]*(?:`{3,}|~~~)[^`]*|[ \t|:]*[-=*_#|~+]{3,}[-=|:+ \t]*"
 _LINK = r"(?<![\w\]])!?\[([^\[\]\n]*)\]\(([^()\s]*)\)"
 _NOT_WORDS = r"""(?mx)
     ^(?:[┌└]─|[\w.-]+@[\w.-]+:\S*[$\#]).*  # a prompt whose command was too trivial to keep

@@ -12,6 +12,7 @@ from fieldvault.serve.failures import USER_ERRORS
 from fieldvault.serve.history.fresh import notice_of, with_fresh_history
 from fieldvault.serve.history.questions import runs_asked
 from fieldvault.serve.search.hybrid.answer import Answer
+from fieldvault.serve.search.hybrid.empty import causes
 from fieldvault.serve.search.hybrid.federation import LOCAL, members
 from fieldvault.serve.search.hybrid.records import record
 from fieldvault.serve.search.keyword.query import parse_query
@@ -42,7 +43,7 @@ def find(
     **filters: Any,
 ) -> Record:
     query, scope = query or "", Scope(**filters)
-    _check(query, hypothetical or "", is_filtered=bool(scope.filters or filters.get("kinds")))
+    _check(query, hypothetical or "", scope.is_filtered)
     searched = members(vault, vaults)
     place, _, packed_draft = (cursor or "").partition(_DRAFT)
     question = ["find", query, mode, scope.key, [*searched], rerank, hypothetical, hyde]
@@ -74,11 +75,12 @@ def find(
     unmatched, meant = answer.unmatched_words()
     undated = sum(map(scope.undated, snapshots.values()))
     is_weak = bool(filled.records) and answer.is_weak
+    nothing = "Nothing that passes the filters" if scope.is_filtered else "No note"
     notices = [
         f"Did you mean: {meant}?" if meant else "",
-        f"No note has {_listed(unmatched)}." if unmatched and not meant else "",
+        f"{nothing} has {_listed(unmatched)}." if unmatched and not meant else "",
         "Nothing is a good match; these are the nearest." if is_weak else "",
-        scope.unknown_tags(snapshots.values()) or "",
+        *(() if filled.records else causes(scope, snapshots.values())),
         f"The dates left out {undated:,} undated note{'s' * (undated > 1)}." if undated else "",
         *notices,
         *answer.notices,

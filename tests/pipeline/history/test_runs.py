@@ -208,3 +208,4 @@ def test_a_question_about_a_day_lists_what_was_run_on_it(busy, question, command
 
 def test_a_day_on_which_nothing_was_run_is_searched_as_words(busy):
     assert "make dist" in found(busy, "how did I run the deploy on 3 March")
+    assert "No run is from `3 March`" in find(busy, "what did I run on 3 March")["notice"]

@@ -7,6 +7,7 @@ import pytest
 from fieldvault.core.errors import BadInput
 from fieldvault.core.text import fold_text
 from fieldvault.serve.search.evaluate.recall import evaluate_recall, read_recall
+from fieldvault.serve.search.sentences import sentences
 from tests.serve.find.library import column
 
 FILLER = " ".join(f"Step {n} of the checklist went by without any surprise." for n in range(12))
@@ -180,6 +181,32 @@ def test_a_filter_says_what_it_left_out(library):
     assert "try `docker`" in library.find("lsof", tags=["dokcer"])["notice"]
     with pytest.raises(BadInput, match="host=db1"):
         library.find("lsof", where=["host"])
+
+
+@pytest.mark.parametrize("query", ["port", None])
+@pytest.mark.parametrize(
+    ("filters", "cause"),
+    [
+        ({"tags": ["lab"], "cwd": "/srv"}, "No hit can be filtered by `tags` together with `cwd`."),
+        ({"kinds": ["passage"], "tool": "lsof"}, "No passage hit can be filtered by `tool`."),
+        ({"kinds": ["conversation"]}, "Nothing of the kind conversation is indexed."),
+        ({"after": "2025-05", "before": "2025-04"}, "`after` is later than `before`."),
+        ({"folder": "/home/me/notes"}, "No note is in that folder."),
+    ],
+)
+def test_filters_that_nothing_can_pass_say_why(library, query, filters, cause):
+    page = library.find(query, **filters)
+    assert not page["results"] and cause in page["notice"]
+
+
+def test_a_word_that_the_filters_left_out_is_not_said_to_be_in_no_note(library):
+    notice = library.find("inodes", kinds=["history"])["notice"]
+    assert "Nothing that passes the filters has `inodes`." in notice
+
+
+def test_a_long_fence_leaves_no_backtick_in_a_passage():
+    passage = sentences(b"Before.\n````markdown\nInside.\n````\nAfter.")
+    assert [sentence.text for sentence in passage] == ["Before.", "Inside.", "After."]
 
 
 def test_recall_is_scored_by_what_shows(library, tmp_path):
