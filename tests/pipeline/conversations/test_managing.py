@@ -51,6 +51,12 @@ def test_forget_previews_then_leaves_no_byte_and_the_conversation_stays_out(two,
     assert two.found("gardens") == ["a"]
 
 
+def test_forget_takes_a_number_from_the_last_list(two, workspace):
+    workspace.run("find", "zanzibar")
+    workspace.run("conversations", "forget", "1", "--confirm")
+    assert [*two.texts()] == ["home"]
+
+
 def test_forget_takes_a_path_and_refuses_what_it_does_not_know(two, workspace):
     with pytest.raises(NotFound):
         managing.forget(

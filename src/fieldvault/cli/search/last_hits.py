@@ -34,8 +34,12 @@ def remember(session: Session, hits: list[Record]) -> None:
         _file(session).write_text(json.dumps(listed), "utf-8")
 
 
+def is_hit_number(name: str) -> bool:
+    return bool(re.fullmatch("[0-9]{1,4}", name))
+
+
 def hit_named(session: Session, name: str) -> Named:
-    if re.fullmatch("[0-9]{1,4}", name):
+    if is_hit_number(name):
         with suppress(OSError, ValueError, LookupError, TypeError):  # any search makes it anew
             return Named(*dict(enumerate(json.loads(_file(session).read_bytes()), 1))[int(name)])
         raise NotFound(f"The last list has no hit {name}.", "Search with `vault find` first.")

@@ -78,11 +78,13 @@ def list_(session: Session, limit: int) -> None:
 def forget(session: Session, names: tuple[str, ...], confirm: bool) -> None:
     """Forget conversations for good, and delete every snapshot that holds them.
 
-    Name each by its reference, that of a hit in it, or its transcript's path.
+    Name each by its reference, the reference or number of a hit in it, or its transcript's path.
     """
+    from fieldvault.cli.search.last_hits import hit_named, is_hit_number
     from fieldvault.pipeline.sources.conversations import managing
 
-    result = managing.forget(session.settings, names, confirm=confirm)
+    named = [hit_named(session, name).reference if is_hit_number(name) else name for name in names]
+    result = managing.forget(session.settings, named, confirm=confirm)
     report(session, result, _deletions(result))
     notify(managing.BEYOND_REACH if confirm else "Nothing was changed. Add --confirm to do this.")
 
