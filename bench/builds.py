@@ -69,8 +69,8 @@ def main() -> None:
         cases: list[tuple[str, int, Callable[[Contender], float]]] = [
             ("Full build (s)", 7, Contender.full),
             ("Size of the snapshot (MB)", 1, Contender.megabytes),
-            ("`index`, nothing changed (s)", 21, Contender.unchanged),
-            ("`index` after one edit (s)", 21, Contender.after_an_edit),
+            ("`index`, nothing changed (s)", 51, Contender.unchanged),
+            ("`index` after one edit (s)", 51, Contender.after_an_edit),
         ]
         rows = []
         for name, runs, case in cases:

@@ -39,14 +39,19 @@ KEPT_VECTORS = CACHE / "writeup-vectors"
 
 def first_embedding(folder: Path, store: Store, env: Mapping[str, str]) -> None:
     old = first_release_bin() / "vault"
-    old_env = {**env, "VAULT_STORE": str(folder / "old-store")}
-    measure([old, "index", "--no-embed", folder / "notes"], old_env)
-    theirs, ours = measure([old, "index"], old_env), measure([VAULT, "index"], env)
-    rows = [
-        [name, round(before), round(now), now / before]
-        for name, before, now in zip(("Seconds", "CPU seconds"), theirs, ours, strict=False)
-    ]
-    print_table(["First embedding", FIRST_RELEASE, "Now", "Ratio"], rows)
+
+    def seconds(program: Path, root: Path) -> float:
+        shutil.rmtree(root, ignore_errors=True)
+        own = {**env, "VAULT_STORE": str(root)}
+        measure([program, "index", "--no-embed", folder / "notes"], own)
+        return measure([program, "index"], own).seconds
+
+    before, now = in_turn(
+        3, partial(seconds, old, folder / "old-store"), partial(seconds, VAULT, store.root)
+    )
+    print_table(
+        ["First embedding", FIRST_RELEASE, "Now", "Ratio"], [["Seconds", before, now, now / before]]
+    )
     shutil.copytree(store.cache / "vectors", KEPT_VECTORS, dirs_exist_ok=True)
 
 
@@ -57,7 +62,7 @@ def whole_processes(env: Mapping[str, str]) -> None:
         return cost.seconds * 1000
 
     sides = (partial(milliseconds, mode, cycle(QUESTIONS)) for mode in ("keyword", "hybrid"))
-    keyword, hybrid = in_turn(2 * len(QUESTIONS), *sides)
+    keyword, hybrid = in_turn(5 * len(QUESTIONS), *sides)
     row = ["`vault find QUESTION`", keyword, hybrid, hybrid / keyword]
     print_table(["Whole process", "Keyword (ms)", "Hybrid (ms)", "Ratio"], [row])
 
@@ -126,8 +131,8 @@ def main() -> None:
         store, notes = Store(folder / "store"), folder / "notes"
         shutil.copytree(data("writeups"), notes / "0", copy_function=shutil.copyfile)
         env = environment(folder / "home", VAULT_STORE=store.root, VAULT_EMBED=1)
-        measure([VAULT, "index", "--no-embed", notes], env)
         if options.warm:
+            measure([VAULT, "index", "--no-embed", notes], env)
             shutil.copytree(KEPT_VECTORS, store.cache / "vectors")
             measure([VAULT, "index"], env)
         else:

@@ -120,7 +120,7 @@ def process_rows(sides: Mapping[Path, Mapping[str, str]]) -> Iterator[list[objec
     def milliseconds(programs: Path) -> float:
         return measure([programs / "vault", "search", "nmap"], sides[programs]).seconds * 1000
 
-    times = in_turn(21, *(partial(milliseconds, programs) for programs in sides))
+    times = in_turn(101, *(partial(milliseconds, programs) for programs in sides))
     yield row("`vault search nmap`, whole process", *times)
 
 

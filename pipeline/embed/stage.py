@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import apsw
 
@@ -85,8 +85,23 @@ def embed(
     return True
 
 
-def load(db: apsw.Connection, settings: Settings, model: str) -> dict[str, Any]:
-    """Make a part's vectors match its rows, as far as the cache has them. Return what is lacking.
+class Lacking(NamedTuple):
+    """What has no vector yet."""
+
+    texts: list[Text]
+    backlog: list[Group]
+
+    @property
+    def stated(self) -> dict[str, Any]:
+        """What a manifest says of it."""
+        keys = sorted(text.key for text in self.texts)
+        gaps = digest(*keys, *(group.identity for group in self.backlog))
+        counts = {"unembedded": len(keys), "backlog": sum(group.backlog for group in self.backlog)}
+        return counts | {"gaps": gaps} if keys or self.backlog else {}
+
+
+def load(db: apsw.Connection, settings: Settings, model: str) -> Lacking:
+    """Make a part's vectors match its rows, as far as the cache has them.
 
     The backlog is taken up to its first gap, so a long one costs a build next to nothing.
     """
@@ -95,7 +110,7 @@ def load(db: apsw.Connection, settings: Settings, model: str) -> dict[str, Any]:
     groups = [*_groups(db, settings)]
     gone = held.keys() - {group.number for group in groups}
     db.executemany("DELETE FROM vectors WHERE document = ?", zip(gone))
-    missing: set[bytes] = set()
+    missing: dict[str, Text] = {}
     waiting: list[Group] = []
     with open_cache(settings.store, located.digest) as cache, cache.reading():
         for group in groups:
@@ -104,8 +119,8 @@ def load(db: apsw.Connection, settings: Settings, model: str) -> dict[str, Any]:
             if group.backlog and waiting and group.number not in held:
                 waiting.append(group)
                 continue
-            cached = [(owner, text.key, cache.get(text)) for owner, text in group.texts()]
-            lacking = {key for _, key, vector in cached if not vector}
+            cached = [(owner, text, cache.get(text)) for owner, text in group.texts()]
+            lacking = {text.words: text for _, text, vector in cached if not vector}
             if group.backlog and lacking:
                 waiting.append(group)
                 db.execute("DELETE FROM vectors WHERE document = ?", (group.number,))
@@ -119,9 +134,7 @@ def load(db: apsw.Connection, settings: Settings, model: str) -> dict[str, Any]:
         "REPLACE INTO vector_model (rowid, identity, model) VALUES (1, ?, ?)",
         (model, located.digest),
     )
-    counts = {"unembedded": len(missing), "backlog": sum(group.backlog for group in waiting)}
-    gaps = digest(*sorted(missing), *(group.identity for group in waiting))
-    return counts | {"gaps": gaps} if missing or waiting else {}
+    return Lacking([*missing.values()], waiting)
 
 
 def collect(db: apsw.Connection, settings: Settings) -> None:

@@ -4,6 +4,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import apsw
+
 from fieldvault.core.durable import write_json
 from fieldvault.core.errors import ModelUnavailable
 from fieldvault.pipeline.dag.plan import Plan, keys_file
@@ -31,17 +33,28 @@ def load_vectors(plan: Plan, loaded: dict[str, Path], folder: Path) -> dict[str,
                 db.execute(sql("vectors.sql"))
             attach(db, {part: read_only_uri(loaded.get(part) or plan.base(part) or folder)})
             attach_empty_tables(db)
-            missing = stage.pending(db, plan.settings)
-            if plan.embed_at_most is None or len(missing) <= plan.embed_at_most:
-                # An endpoint that is down must not hold up an edit.
-                with suppress(ModelUnavailable):
-                    stage.embed(missing, plan.settings)
-            elif not plan.keeps_vectors:
-                return {}
             with db:
-                written[name] = stage.load(db, plan.settings, str(plan.target.model))
+                lacking = _fill(plan, db)
+            if not (plan.keeps_vectors or _is_quick(plan, lacking)):
+                return {}
+            written[name] = lacking.stated
             count += db.execute("SELECT total(length(owners)) FROM vectors").get
         if base:
             write_json(keys_file(folder, name), {})
     has_none = not count and len(written) == len(plan.target.digests) and any(written.values())
     return {} if has_none else written
+
+
+def _fill(plan: Plan, db: apsw.Connection) -> stage.Lacking:
+    """Load what the cache has, and embed the rest if the user can wait for it."""
+    model = str(plan.target.model)
+    lacking = stage.load(db, plan.settings, model)
+    if not (lacking.texts and _is_quick(plan, lacking)):
+        return lacking
+    with suppress(ModelUnavailable):  # an endpoint that is down must not hold up an edit
+        stage.embed(lacking.texts, plan.settings)
+    return stage.load(db, plan.settings, model)
+
+
+def _is_quick(plan: Plan, lacking: stage.Lacking) -> bool:
+    return plan.embed_at_most is None or len(lacking.texts) <= plan.embed_at_most
