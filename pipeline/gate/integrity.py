@@ -19,11 +19,14 @@ _PARSED = [kind.table for kind in kinds_of(NOTES)]
 def check(candidate: Candidate) -> Verdict:
     """Check the parts that the build wrote. The others passed with the snapshot they come from."""
     plan = candidate.plan
-    faults = [*_count_faults(candidate, plan.changed), *_against_parquet(candidate)]
-    # A changed copy starts from a base whose checksum was verified, and whose manifest this very
-    # code wrote. Checking both again would make a small edit cost as much as a large one.
-    if new_parts := candidate.new_parts:
-        faults += *manifest_faults(candidate.manifest), *_page_faults(candidate.db, new_parts)
+    faults = [
+        *manifest_faults(candidate.manifest),
+        *_count_faults(candidate, plan.changed),
+        *_against_parquet(candidate),
+    ]
+    # A changed copy starts from a base whose checksum was verified, so reading every page again
+    # would make a small edit cost as much as a large one.
+    faults += _page_faults(candidate.db, candidate.new_parts)
     if faults:
         return Verdict(False, " ".join(faults[:5]), "Check the disk, then use --rebuild.")
     return Verdict(True, f"{len(plan.added):,} added documents match their Parquet.")

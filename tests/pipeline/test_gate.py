@@ -77,7 +77,7 @@ def test_integrity_rejects_a_damaged_index(served, monkeypatch):
 def test_integrity_rejects_a_manifest_that_breaks_its_schema(served, monkeypatch):
     real = manifest.assemble
     monkeypatch.setattr(manifest, "assemble", lambda *a: real(*a) | {"built_at": "yesterday"})
-    assert "built_at" in rejection(served, "integrity", rebuild=True)
+    assert "built_at" in rejection(served, "integrity")
 
 
 def test_a_secret_that_escaped_redaction_is_rejected_unprinted_and_cannot_be_forced(
