@@ -29,8 +29,10 @@ LIBRARIES = {
 }
 _loaded: list[str] = []  # the digest of the code that this process runs, once it is known
 
+UserTable = tuple[Path, bytes]
 
-def user_tables(settings: Settings) -> Iterator[tuple[Path, bytes]]:
+
+def user_tables(settings: Settings) -> Iterator[UserTable]:
     """Yield each file of `index.tables`, with its content."""
     for file in map(settings.path, settings.values["index.tables"]):
         try:

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -157,4 +158,4 @@ def _held(db: apsw.Connection, model: EmbeddingModel) -> dict[int, str]:
 
 
 def _groups(db: apsw.Connection, settings: Settings) -> Iterator[Group]:
-    return groups_of(db, lambda: tables_for(settings).catalogue)
+    return groups_of(db, lru_cache(lambda: tables_for(settings).catalogue))

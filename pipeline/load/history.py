@@ -97,10 +97,9 @@ def _drop_unsafe(db: apsw.Connection, detector: Detector, last_row: int) -> None
     for column in ("tool", "other_tools", "template"):
         new = f"FROM history WHERE row > {last_row} AND redacted AND {column} NOT NULL"
         values = [value for (value,) in db.execute(f"SELECT DISTINCT {column} {new}")]
-        pairs = zip(values, detector.redact_each(values), strict=True)
         db.executemany(
             f"UPDATE history SET {column} = NULL WHERE row IN (SELECT row {new} AND {column} = ?)",
-            ((value,) for value, redacted in pairs if redacted != value),
+            ((values[index],) for index in detector.find_each(values)),
         )
 
 

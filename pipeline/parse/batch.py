@@ -10,12 +10,13 @@ from fieldvault.core.errors import BadInput, SourceChanged
 from fieldvault.core.text import spelling_key, without_nuls
 from fieldvault.guard.detect import Detector, detector_for
 from fieldvault.pipeline.dag.plan import Plan
+from fieldvault.pipeline.dag.recipe import UserTable, user_tables
 from fieldvault.pipeline.parse.formats import render
 from fieldvault.pipeline.parse.isolated import isolated
 from fieldvault.pipeline.parse.markdown import parse_document
 from fieldvault.pipeline.parse.parquet import write_batch
 from fieldvault.pipeline.parse.redaction import Redactor
-from fieldvault.pipeline.parse.tables import Tables, tables_for
+from fieldvault.pipeline.parse.tables import Tables, tables_with
 from fieldvault.pipeline.sources.inputs import Input
 from fieldvault.pipeline.sources.kept_documents import kept_text
 from fieldvault.schemas.records import Document
@@ -28,12 +29,13 @@ _REPLACEMENT = "\ufffd"
 
 def parse_batch(plan: Plan, batch: str) -> None:
     detector = detector_for(plan.settings)
+    additions = [*user_tables(plan.settings)]
     parsed, problems = [], []
     for item, content in _contents(plan, plan.batches[batch]):
         problem = {"identity": item.identity, "path": item.path}
         try:
             read = partial(isolated, _read) if len(content) > _LARGE else _read
-            document, warning = read(item, content, plan.settings)
+            document, warning = read(item, content, plan.settings, additions)
         except Exception as error:  # one note must never cost the others
             reason = str(error) if isinstance(error, BadInput) else f"cannot be parsed: {error!r}"
             path, reason = detector.redact_each([item.path, reason])
@@ -45,10 +47,12 @@ def parse_batch(plan: Plan, batch: str) -> None:
     write_batch(plan.parquet(batch), parsed, problems)
 
 
-def _read(item: Input, content: str | bytes, settings: Settings) -> tuple[Document, str | None]:
+def _read(
+    item: Input, content: str | bytes, settings: Settings, additions: list[UserTable]
+) -> tuple[Document, str | None]:
     """Return the redacted and parsed note, and a warning if part of its text was lost."""
     text = content if isinstance(content, str) else render(item.path, content)
-    document = _document(item, text, tables_for(settings), detector_for(settings))
+    document = _document(item, text, tables_with(*additions), detector_for(settings))
     return document, _decoding_warning(content, text) if isinstance(content, bytes) else None
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from fieldvault.core.errors import BadInput
 from fieldvault.core.text import decode, spelling_key
-from fieldvault.pipeline.dag.recipe import user_tables
+from fieldvault.pipeline.dag.recipe import UserTable, user_tables
 from fieldvault.schemas.catalogue import EVERYDAY, Catalogue
 from fieldvault.schemas.settings import Settings
 
@@ -29,11 +29,12 @@ class Tables(NamedTuple):
 
 def tables_for(settings: Settings) -> Tables:
     """Return our tables with the user's additions, which are loaded again only once they change."""
-    return _tables(*user_tables(settings))
+    return tables_with(*user_tables(settings))
 
 
 @lru_cache(maxsize=1)
-def _tables(*additions: tuple[Path, bytes]) -> Tables:
+def tables_with(*additions: UserTable) -> Tables:
+    """`tables_for`, for a caller that asks often and has read the user's files once."""
     return load_tables([file for file, _ in additions])
 
 
